@@ -1,0 +1,9 @@
+"""Compare image classifiers with DVC, MLflow and Keras."""
+
+import os
+
+# Each library reads these once, at import, so they are set before anything else loads.
+os.environ.setdefault("DVC_NO_ANALYTICS", "1")
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ["KERAS_BACKEND"] = "tensorflow"

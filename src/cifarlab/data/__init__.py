@@ -1,0 +1,1 @@
+"""Sources become pixels, then splits, then .npy files. No TensorFlow and no MLflow."""

@@ -1,0 +1,27 @@
+"""Faults that the user can cure, and how they reach the terminal."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Its message names the cause and the cure, so it is shown without a traceback."""
+
+
+def warn(message: str) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """Wrap a command. SIGTERM unwinds as Ctrl-C does, so that both clean up."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command to go on.", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,54 @@
+"""A network shaped for few epochs, after Keller Jordan's airbench (arXiv 2404.00498)."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from cifarlab.models import Activation, Tensor
+from cifarlab.params import Settings
+
+
+class Options(Settings):
+    widths: list[Annotated[int, Field(ge=1, le=2048)]] = Field(min_length=1, max_length=4)
+    depths: list[Literal[1, 2, 3]]
+    stem: Literal["linear", "rectified"]
+    activation: Activation
+
+    @model_validator(mode="after")
+    def _one_depth_per_width(self) -> Self:
+        if len(self.widths) != len(self.depths):
+            raise ValueError("widths and depths need the same length, one entry per group")
+        return self
+
+
+def build(images: Tensor, classes: int, options: Options) -> Tensor:
+    from keras import initializers, layers
+
+    def convolve(x: Tensor, width: int, shrink: bool = False) -> Tensor:
+        x = layers.Conv2D(width, 3, padding="same", use_bias=False)(x)
+        if shrink:  # Before the normalization, which then has a quarter of the work.
+            x = layers.MaxPooling2D(2)(x)
+        x = layers.BatchNormalization(scale=False, epsilon=1e-5)(x)
+        return layers.Activation(options.activation)(x)
+
+    # Training fills a frozen layer of this name with filters that whiten 2x2 patches.
+    filters, activation = (12, None) if options.stem == "linear" else (24, options.activation)
+    x = layers.Conv2D(
+        filters, 2, activation=activation, use_bias=False, trainable=False, name="whiten"
+    )(images)
+
+    # One more group for each doubling of the image, so that the last still sees all of it.
+    for _ in range(int(math.log2(images.shape[1] / 32))):
+        x = convolve(x, options.widths[0], shrink=True)
+    for width, depth in zip(options.widths, options.depths, strict=True):
+        x = shortcut = convolve(x, width, shrink=True)
+        for _ in range(depth - 1):
+            x = convolve(x, width)
+        if depth == 3:
+            x = layers.Add()([x, shortcut])
+
+    # The same as GlobalMaxPooling2D, whose gradient is much slower on a CPU.
+    x = layers.Flatten()(layers.MaxPooling2D(x.shape[1:3])(x))
+    quiet_start = initializers.RandomNormal(stddev=1 / x.shape[-1])
+    return layers.Dense(classes, use_bias=False, kernel_initializer=quiet_start)(x)

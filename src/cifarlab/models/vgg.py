@@ -1,0 +1,25 @@
+"""Three VGG-style blocks with dropout: 1,341,226 parameters on CIFAR-10."""
+
+from cifarlab.models import Activation, DropoutRate, Pooling, Tensor, pool
+from cifarlab.params import Settings
+
+
+class Options(Settings):
+    activation: Activation
+    pooling: Pooling
+    dropout: DropoutRate
+
+
+def build(images: Tensor, classes: int, options: Options) -> Tensor:
+    from keras import layers
+
+    x = images
+    for width in (32, 64, 128):
+        for _ in range(2):
+            x = layers.Conv2D(width, 3, padding="same", activation=options.activation)(x)
+        x = pool(x, options.pooling)
+        x = layers.Dropout(options.dropout / 2)(x)
+    x = layers.Flatten()(x)
+    x = layers.Dense(512, activation=options.activation)(x)
+    x = layers.Dropout(options.dropout)(x)
+    return layers.Dense(classes)(x)

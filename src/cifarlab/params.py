@@ -1,0 +1,95 @@
+"""Reads YAML and validates it against the settings that each folder defines."""
+
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from ruamel.yaml import YAML, YAMLError
+
+from cifarlab.errors import UserError
+from cifarlab.files import Json
+
+PARAMS_FILE = Path("params.yaml")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_not_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        expected = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and bool not in (expected, *get_args(expected)):
+            raise ValueError("true and false are not among this key's values")
+        return value
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_yaml(path: Path = PARAMS_FILE) -> Json:
+    """Parse as DVC does: YAML 1.2, where 1e-3 is a number and a repeated key is a mistake."""
+    try:
+        content = YAML(typ="safe").load(path.read_bytes())
+    except YAMLError as error:
+        raise UserError(f"{path} is not valid YAML. Correct it here:\n{error}") from error
+    if not isinstance(content, dict):
+        raise UserError(f"{path} must hold `key: value` lines.")
+    return content
+
+
+def section(name: str, kind: type[S]) -> S:
+    """One top-level key of params.yaml."""
+    return validate(kind, read_yaml().get(name), name)
+
+
+def validate(kind: type[S], values: object, prefix: str = "") -> S:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        problems: dict[str, list[str]] = {}
+        for problem in error.errors():
+            key, owner = _locate(kind, problem["loc"])
+            if problem["type"] == "extra_forbidden":
+                text = f"unknown key; the choices are {', '.join(owner.model_fields) or 'none'}"
+            elif problem["type"] == "missing":
+                text = "this key is missing; add it"
+            else:
+                text = f"{problem['msg'].removeprefix('Value error, ')} (got {problem['input']!r})"
+            problems.setdefault(".".join(filter(None, [prefix, *key])), []).append(text)
+        lines = (f"{key}: {' or '.join(texts)}".lstrip(": ") for key, texts in problems.items())
+        raise UserError("\n".join(lines)) from error
+
+
+def _locate(kind: type[Settings], location: tuple[Any, ...]) -> tuple[list[str], type[Settings]]:
+    """The keys in an error's location, without pydantic's names for the members of a union."""
+    keys = []
+    for part in location:
+        keys.append(str(part))
+        inner = kind.model_fields[part].annotation if part in kind.model_fields else None
+        if not (isinstance(inner, type) and issubclass(inner, Settings)):
+            break
+        kind = inner
+    return keys, kind
+
+
+def flatten(values: Json, prefix: str = "") -> Json:
+    """Nested keys as DVC writes them: {"train": {"epochs": 3}} is {"train.epochs": 3}."""
+    flat: Json = {}
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
+
+
+def nest(flat: Json) -> Json:
+    nested: Json = {}
+    for key, value in flat.items():
+        *parents, leaf = key.split(".")
+        branch = nested
+        for parent in parents:
+            branch = branch.setdefault(parent, {})
+        branch[leaf] = value
+    return nested

@@ -1,0 +1,1 @@
+"""The one training path, shared by every model, recipe and sweep."""

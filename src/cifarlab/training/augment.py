@@ -1,0 +1,74 @@
+"""Augmentation: NumPy draws each image's random values, TensorFlow applies them to a batch."""
+
+import numpy as np
+import tensorflow as tf
+
+from cifarlab.training.settings import AugmentSettings
+
+Draws = dict[str, np.ndarray]
+
+
+def draw(settings: AugmentSettings, count: int, size: int, seed: int, epoch: int) -> Draws:
+    """One row per training image. It depends on nothing else, so a resumed run repeats it."""
+    rng = np.random.default_rng([seed, epoch, 1])
+
+    def within(limit: float, *shape: int) -> np.ndarray:
+        return rng.uniform(-limit, limit, (count, *shape))
+
+    draws = {}
+    if settings.shift or settings.rotation or settings.shear or settings.zoom:
+        pixels = settings.shift * size if settings.shift < 1 else settings.shift
+        if settings.interpolation == "nearest":  # Rounding would halve the odds of the extremes.
+            shift = rng.integers(-round(pixels), round(pixels), (count, 2), endpoint=True)
+        else:
+            shift = within(pixels, 2)
+        rotation, shear = within(settings.rotation), within(settings.shear)
+        draws["warp"] = warp(size, rotation, shift, shear, 1 + within(settings.zoom, 2))
+    if settings.flip:
+        # Flipping each image on alternate epochs wastes none on a view that it has just had.
+        draws["flip"] = (np.random.default_rng([seed, 0, 2]).integers(2, size=count) + epoch) % 2
+    if settings.cutout:
+        draws["cutout"] = rng.integers(size, size=(count, 2)) - settings.cutout // 2
+    if settings.mixup:
+        share = rng.beta(settings.mixup, settings.mixup, count)
+        draws["mixup"] = np.maximum(share, 1 - share)
+    return {name: values.astype(np.float32) for name, values in draws.items()}
+
+
+def warp(
+    size: int, rotation: np.ndarray, shift: np.ndarray, shear: np.ndarray, zoom: np.ndarray
+) -> np.ndarray:
+    """Maps from output to input (x, y), composed as Keras's ImageDataGenerator composes them."""
+    turn, lean = np.deg2rad(rotation), np.deg2rad(shear)
+    rotate = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    slant = np.array([[np.ones_like(lean), -np.sin(lean)], [np.zeros_like(lean), np.cos(lean)]])
+    linear = np.einsum("ijn,jkn,nk->nik", rotate, slant, zoom)
+    centre = (size - 1) / 2
+    offset = np.einsum("ijn,nj->ni", rotate, shift) + centre * (1 - linear.sum(axis=2))
+    affine = np.concatenate([linear, offset[:, :, None]], axis=2).reshape(-1, 6)
+    return np.pad(affine, [(0, 0), (0, 2)])
+
+
+def apply(
+    settings: AugmentSettings, images: tf.Tensor, targets: tf.Tensor, draws: Draws
+) -> tuple[tf.Tensor, tf.Tensor]:
+    size = images.shape[1]
+    if "warp" in draws:
+        images = tf.raw_ops.ImageProjectiveTransformV3(
+            images=images,
+            transforms=draws["warp"],
+            output_shape=[size, size],
+            fill_value=0.0,
+            interpolation=settings.interpolation.upper(),
+            fill_mode=settings.fill_mode.upper(),
+        )
+    if "flip" in draws:
+        images = tf.raw_ops.Select(condition=draws["flip"] > 0, x=tf.reverse(images, [2]), y=images)
+    if "cutout" in draws:
+        distance = tf.range(size, dtype=tf.float32) - draws["cutout"][:, :, None]
+        inside = tf.cast((distance >= 0) & (distance < settings.cutout), tf.float32)
+        images *= 1 - inside[:, 0, :, None, None] * inside[:, 1, None, :, None]
+    if "mixup" in draws:
+        images += (1 - draws["mixup"][:, None, None, None]) * (tf.roll(images, 1, 0) - images)
+        targets += (1 - draws["mixup"][:, None]) * (tf.roll(targets, 1, 0) - targets)
+    return images, targets

@@ -1,0 +1,53 @@
+"""Which images each epoch sees, and the prefetched input that brings them."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import tensorflow as tf
+
+from cifarlab.data.dataset import Split
+from cifarlab.training.settings import TrainSettings
+
+
+def images_per_epoch(settings: TrainSettings, count: int, epoch: int) -> int:
+    """Nothing is known to be easy in the first epoch. Only whole batches are used."""
+    kept = count * (1 - settings.skip_easy) if epoch else count
+    batch = int(settings.batch_size)
+    return max(1, int(kept * min(1, settings.epochs - epoch) / batch)) * batch
+
+
+def plan(settings: TrainSettings, count: int) -> list[int]:
+    """The number of steps in each epoch."""
+    epochs = range(math.ceil(settings.epochs))
+    return [images_per_epoch(settings, count, e) // int(settings.batch_size) for e in epochs]
+
+
+def epoch_order(settings: TrainSettings, losses: np.ndarray, seed: int, epoch: int) -> np.ndarray:
+    """A shuffle that leaves out images whose last loss was low, when `skip_easy` asks for it."""
+    rng = np.random.default_rng([seed, epoch, 0])
+    count = len(losses)
+    rows = np.arange(count)
+    if settings.skip_easy and epoch:
+        # A weighted draw without replacement, so that even the easiest images come round again.
+        keys = rng.exponential(size=count) / (losses + EASY_FLOOR) ** POWER
+        kept = max(int(settings.batch_size), math.ceil(count * (1 - settings.skip_easy)))
+        rows = np.argsort(keys)[:kept]
+    return rng.permutation(rows)[: images_per_epoch(settings, count, epoch)]
+
+EASY_FLOOR, POWER = 0.05, 1
+
+def batches(
+    split: Split, order: np.ndarray, size: int, per_image: dict[str, np.ndarray]
+) -> tf.data.Dataset:
+    columns = {"images": split.images, "labels": split.labels, **per_image}
+
+    def read() -> Iterator[dict[str, np.ndarray]]:
+        for start in range(0, len(order), size):
+            rows = order[start : start + size]
+            yield {name: column.take(rows, axis=0) for name, column in columns.items()}
+
+    signature = {name: tf.TensorSpec((None, *c.shape[1:]), c.dtype) for name, c in columns.items()}
+    dataset = tf.data.Dataset.from_generator(read, output_signature=signature)
+    steps = tf.data.experimental.assert_cardinality(math.ceil(len(order) / size))
+    return dataset.apply(steps).prefetch(2)

@@ -1,0 +1,49 @@
+"""Threads, memory and precision for this machine. Call `configure` before any computation."""
+
+import ctypes
+import functools
+import os
+import platform
+from pathlib import Path
+
+import tensorflow as tf
+
+from cifarlab.training.settings import Precision
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@functools.cache
+def configure(threads: int) -> None:
+    # Up to two cores, a core for each replica beats sharing every operation between them.
+    tf.config.threading.set_intra_op_parallelism_threads(threads if threads > 2 else 1)
+    tf.config.threading.set_inter_op_parallelism_threads(min(threads, 2))
+    for gpu in tf.config.list_physical_devices("GPU"):
+        tf.config.experimental.set_memory_growth(gpu, True)
+    tf.random.set_seed(0)  # Determinism insists on one. Each run sets its own later.
+    tf.config.experimental.enable_op_determinism()
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each step returns its large buffers to the kernel and faults them in again.
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 1 << 30)
+
+
+def best_precision() -> Precision:
+    if gpus := tf.config.list_physical_devices("GPU"):
+        details = tf.config.experimental.get_device_details(gpus[0])
+        return "bfloat16" if details.get("compute_capability", (0, 0)) >= (8, 0) else "float16"
+    # Without these instructions bfloat16 is emulated, and slower than float32.
+    cpu = Path("/proc/cpuinfo")
+    native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return "bfloat16" if native and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0" else "float32"
+
+
+def strategy() -> tf.distribute.Strategy:
+    if len(tf.config.list_logical_devices("GPU")) > 1:
+        return tf.distribute.MirroredStrategy()
+    return tf.distribute.get_strategy()
+
+
+def describe() -> str:
+    gpus = len(tf.config.list_logical_devices("GPU"))
+    return f"{gpus} GPU" if gpus else "CPU"

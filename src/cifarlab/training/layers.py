@@ -1,0 +1,76 @@
+"""Quicker stand-ins for stock layers. They hold the same weights, and are never saved.
+
+Neither changes any state when called, which is what lets replicas run side by side.
+"""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+
+class FusedBatchNorm(keras.layers.BatchNormalization):
+    """One fused operation. It leaves the batch's statistics in `measured` for the trainer."""
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        channels = inputs.shape[-1]
+        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            inputs,
+            scale=self.gamma.value if self.scale else tf.ones(channels),
+            offset=self.beta.value if self.center else tf.zeros(channels),
+            mean=None if training else self.moving_mean.value,
+            variance=None if training else self.moving_variance.value,
+            epsilon=self.epsilon,
+            is_training=bool(training),
+        )
+        self.measured = tf.stack([mean, variance])
+        return outputs
+
+
+class ByteDropout(keras.layers.Layer):
+    """Dropout from one random byte per value, so the rate is rounded to a 256th."""
+
+    def __init__(self, rate: float, **options: Any) -> None:
+        super().__init__(**options)
+        self.threshold = min(255, round(rate * 256))
+        self.seed = (0, 0)  # The trainer sets it for each call.
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if not training or not self.threshold:
+            return inputs
+        count = tf.size(inputs)
+        words = tf.random.stateless_uniform([count // 4 + 1], self.seed, None, None, tf.uint32)
+        noise = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:count], tf.shape(inputs))
+        kept = tf.cast(noise >= self.threshold, inputs.dtype) * (256 / (256 - self.threshold))
+        return inputs * kept
+
+
+def quick_copy(network: keras.Model, precision: str) -> keras.Model:
+    policy = "float32" if precision == "float32" else f"mixed_{precision}"
+
+    def replace(layer: keras.Layer) -> keras.Layer:
+        if not isinstance(layer, keras.Layer):  # A bare operation, such as `a + b`.
+            return layer
+        if isinstance(layer, keras.Model):
+            return quick_copy(layer, precision)
+        kind, config = type(layer), layer.get_config() | {"dtype": policy}
+        if kind is keras.layers.Dropout and layer.noise_shape is None:
+            return ByteDropout(layer.rate, name=layer.name, dtype=policy)
+        if kind is keras.layers.BatchNormalization and len(layer.input.shape) == 4:
+            kind = FusedBatchNorm if layer.trainable else kind
+        return kind.from_config(config)
+
+    copy = keras.models.clone_model(network, clone_function=replace)
+    copy.set_weights(network.get_weights())
+    return copy
+
+
+def find(network: keras.Model, kind: type) -> list[Any]:
+    """The layers of one kind, those of nested models included."""
+    found = []
+    for layer in network.layers:
+        if isinstance(layer, keras.Model):
+            found += find(layer, kind)
+        elif isinstance(layer, kind):
+            found.append(layer)
+    return found

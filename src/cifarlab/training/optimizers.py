@@ -1,0 +1,115 @@
+"""Optimizers and learning-rate schedules."""
+
+import math
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from cifarlab.training.settings import TrainSettings
+
+
+class Schedule(keras.optimizers.schedules.LearningRateSchedule):
+    """The full rate for the `hold` share of the steps, then a decay to zero."""
+
+    def __init__(self, settings: TrainSettings, steps: int) -> None:
+        self.settings, self.steps = settings, steps
+
+    def __call__(self, step: tf.Tensor) -> tf.Tensor:
+        settings = self.settings
+        done = tf.cast(step, tf.float32) / self.steps
+        left = tf.clip_by_value((1 - done) / (1 - settings.hold), 0.0, 1.0)
+        if settings.schedule == "constant":
+            left = tf.ones_like(left)
+        elif settings.schedule == "cosine":
+            left = (1 - tf.cos(math.pi * left)) / 2
+        return settings.learning_rate * left
+
+
+class Muon(keras.optimizers.Optimizer):
+    """Muon for convolution kernels and Adam for the rest. Keras's own Muon skips convolutions.
+
+    Kernels are held at a constant norm, so the rate is the share of a kernel that a step replaces.
+    """
+
+    MOMENTUM = 0.6
+    # Adam's rates, as shares of the kernels' rate.
+    BIAS_SHARE, DENSE_SHARE, HIDDEN_SHARE = 0.3, 0.04, 0.02
+
+    def __init__(self, matmul_dtype: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.matmul_dtype = matmul_dtype
+
+    def build(self, variables: list[keras.Variable]) -> None:
+        super().build(variables)
+        self.moments = [
+            [self.add_variable_from_reference(v) for _ in range(1 if len(v.shape) == 4 else 2)]
+            for v in variables
+        ]
+
+    def update_step(self, gradient: tf.Tensor, variable: tf.Variable, rate: tf.Tensor) -> None:
+        moments = self.moments[self._get_variable_index(variable)]
+        if len(variable.shape) == 4:
+            self._muon_step(gradient, variable, rate, *moments)
+        else:
+            share = self.BIAS_SHARE if len(variable.shape) == 1 else self.DENSE_SHARE
+            if len(variable.shape) == 2 and variable.shape[1] > 10: share = self.HIDDEN_SHARE
+            self._adam_step(gradient, variable, rate * share, *moments)
+
+    def _muon_step(
+        self, gradient: tf.Tensor, kernel: tf.Variable, rate: tf.Tensor, velocity: keras.Variable
+    ) -> None:
+        momentum = self.MOMENTUM * velocity.value + gradient
+        self.assign(velocity, momentum)
+        filters = kernel.shape[-1]
+        nesterov = tf.reshape(gradient + self.MOMENTUM * momentum, [-1, filters])
+        direction = tf.reshape(orthogonalize(nesterov, self.matmul_dtype), kernel.shape)
+        rescale = tf.math.rsqrt(2 * tf.nn.l2_loss(kernel) / filters)
+        self.assign(kernel, kernel * rescale - rate * direction)
+
+    def _adam_step(
+        self, gradient: tf.Tensor, variable: tf.Variable, rate: tf.Tensor, *moments: keras.Variable
+    ) -> None:
+        step = tf.cast(self.iterations + 1, tf.float32)
+        mean, square = (moment.value.handle for moment in moments)
+        tf.raw_ops.ResourceApplyAdam(  # One pass over the weights, where Keras makes a dozen.
+            var=variable.handle,
+            m=mean,
+            v=square,
+            beta1_power=0.9**step,
+            beta2_power=0.99**step,
+            lr=rate,
+            beta1=0.9,
+            beta2=0.99,
+            epsilon=1e-8,
+            grad=gradient,
+        )
+
+
+def orthogonalize(matrix: tf.Tensor, dtype: str = "float32") -> tf.Tensor:
+    """Push all singular values towards one, by three Newton-Schulz steps."""
+    if matrix.shape[0] < matrix.shape[1]:  # The Gram matrix is cheaper on the short side.
+        return tf.transpose(orthogonalize(tf.transpose(matrix), dtype))
+    x = tf.cast(matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-30), dtype)
+    for _ in range(NS):
+        gram = tf.matmul(x, x, transpose_a=True)
+        x = 3.4445 * x + x @ (-4.775 * gram + 2.0315 * gram @ gram)
+    return tf.cast(x, tf.float32)
+
+NS = 3
+
+def build_optimizer(settings: TrainSettings, steps: int) -> keras.optimizers.Optimizer:
+    common = {
+        "learning_rate": Schedule(settings, steps),
+        "weight_decay": settings.weight_decay or None,
+    }
+    optimizer = {
+        "muon": lambda: Muon("bfloat16" if settings.precision == "bfloat16" else "float32", **common),
+        "adam": lambda: keras.optimizers.Adam(**common),
+        "adamw": lambda: keras.optimizers.AdamW(**common | {"weight_decay": settings.weight_decay}),
+        "rmsprop": lambda: keras.optimizers.RMSprop(**common),
+        "sgd": lambda: keras.optimizers.SGD(momentum=0.9, nesterov=True, **common),
+    }[settings.optimizer]()
+    if settings.precision == "float16":  # Small gradients would round to zero.
+        return keras.optimizers.LossScaleOptimizer(optimizer)
+    return optimizer
