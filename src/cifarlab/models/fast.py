@@ -48,7 +48,6 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
         if depth == 3:
             x = layers.Add()([x, shortcut])
 
-    # The same as GlobalMaxPooling2D, whose gradient is much slower on a CPU.
-    x = layers.Flatten()(layers.MaxPooling2D(x.shape[1:3])(x))
+    x = layers.GlobalMaxPooling2D()(x)
     quiet_start = initializers.RandomNormal(stddev=1 / x.shape[-1])
     return layers.Dense(classes, use_bias=False, kernel_initializer=quiet_start)(x)

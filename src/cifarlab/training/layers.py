@@ -45,6 +45,14 @@ class ByteDropout(keras.layers.Layer):
         return inputs * kept
 
 
+class WindowMaxPool(keras.layers.GlobalMaxPooling2D):
+    """One window over the whole map. The gradient of the stock reduction is much slower."""
+
+    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+        pooled = tf.nn.max_pool2d(inputs, inputs.shape[1:3].as_list(), 1, "VALID")
+        return pooled if self.keepdims else tf.squeeze(pooled, [1, 2])
+
+
 def quick_copy(network: keras.Model, precision: str) -> keras.Model:
     policy = "float32" if precision == "float32" else f"mixed_{precision}"
 
@@ -58,6 +66,8 @@ def quick_copy(network: keras.Model, precision: str) -> keras.Model:
             return ByteDropout(layer.rate, name=layer.name, dtype=policy)
         if kind is keras.layers.BatchNormalization and len(layer.input.shape) == 4:
             kind = FusedBatchNorm if layer.trainable else kind
+        if kind is keras.layers.GlobalMaxPooling2D:
+            kind = WindowMaxPool
         return kind.from_config(config)
 
     copy = keras.models.clone_model(network, clone_function=replace)
