@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,9 @@ Json = dict[str, Any]
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft to make a file or folder at. It replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix=f".draft-{path.name[:40]}-", dir=path.parent
+    ) as scratch:
         draft = Path(scratch, path.name)
         try:
             yield draft
@@ -64,3 +67,9 @@ def sha256(path: Path) -> str:
 def fingerprint(value: object) -> str:
     """A short, stable name for any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that a killed process left beside `path`."""
+    for folder in path.parent.glob(f".draft-{path.name}-*"):
+        shutil.rmtree(folder)

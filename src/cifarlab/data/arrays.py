@@ -37,7 +37,9 @@ class Spool:
     def histogram(self, items: list[Item]) -> np.ndarray:
         """How often each channel takes each of its 256 values."""
         sheets = (piece.reshape(-1, *self.shape[1:]) for piece in self.pieces(items))
-        return sum((np.array(Image.fromarray(s).histogram()) for s in sheets), np.zeros(768, int)).reshape(3, 256)
+        return sum(
+            (np.array(Image.fromarray(s).histogram()) for s in sheets), np.zeros(768, int)
+        ).reshape(3, 256)
 
     def write(self, items: list[Item], mean: np.ndarray, std: np.ndarray, path: Path) -> None:
         # Whole rows at a time: NumPy is slow to broadcast over an axis of three.

@@ -15,7 +15,20 @@ from cifarlab.data.limits import MAX_PIXELS
 from cifarlab.errors import UserError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF")
-SUFFIXES = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "gif", "heic", "heif"}
+SUFFIXES = {
+    "jpg",
+    "jpeg",
+    "jpe",
+    "jfif",
+    "png",
+    "webp",
+    "bmp",
+    "tif",
+    "tiff",
+    "gif",
+    "heic",
+    "heif",
+}
 FILES_IN_FLIGHT = 2048
 
 pillow_heif.register_heif_opener()

@@ -20,8 +20,8 @@ from cifarlab.data.own.names import tidy
 from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.data.splits import assign_splits, drop_duplicates
 from cifarlab.errors import UserError, warn
-from cifarlab.progress import with_progress
 from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
+from cifarlab.progress import with_progress
 
 BYTES_PER_PIXEL = 3 * (1 + 4)  # In the spool, and as float32.
 
@@ -38,11 +38,15 @@ def preprocess(
             source, items = _read_own(data.source, spool, draft.parent)
         drop_duplicates(_used(items), whole_test_set=data.is_manifest)
         splits = assign_splits(_used(items), settings)
-        classes = source.get("classes") or sorted({str(i.label) for i in _used(items)}, key=_natural)
+        classes = source.get("classes") or sorted(
+            {str(i.label) for i in _used(items)}, key=_natural
+        )
         _require_usable(splits, classes)
         draft.mkdir()
         described = {"name": source["name"], "credit": source.get("credit"), "classes": classes}
-        write_json(draft / "dataset.json", described | _write(splits, classes, spool, settings, draft))
+        write_json(
+            draft / "dataset.json", described | _write(splits, classes, spool, settings, draft)
+        )
     return items
 
 
@@ -56,7 +60,9 @@ def _natural(name: str) -> list[str]:
 
 
 def _require_room(count: int, size: int, folder: Path) -> None:
-    require_space(count * size * size * BYTES_PER_PIXEL, folder, f"{count:,} images at {size} pixels")
+    require_space(
+        count * size * size * BYTES_PER_PIXEL, folder, f"{count:,} images at {size} pixels"
+    )
 
 
 def _read_public(raw: Path, spool: Spool, scratch: Path) -> tuple[Json, list[Item]]:
@@ -127,7 +133,9 @@ def _write(
     digests = {}
     for split, items in splits.items():
         spool.write(items, mean, std, folder / f"x_{split}.npy")
-        np.save(folder / f"y_{split}.npy", np.array([number[str(i.label)] for i in items], np.int32))
+        np.save(
+            folder / f"y_{split}.npy", np.array([number[str(i.label)] for i in items], np.int32)
+        )
         content = b"".join(sorted(item.digest + str(item.label).encode() for item in items))
         digests[split] = hashlib.sha256(content).hexdigest()[:20]
     info = {

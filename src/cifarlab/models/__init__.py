@@ -23,9 +23,9 @@ def available() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__)]
 
 
-def architecture(name: str) -> ModuleType:
+def architecture(name: str, key: str = "models") -> ModuleType:
     if name not in available():
-        raise UserError(f"models: unknown model {name!r}; the choices are {', '.join(available())}")
+        raise UserError(f"{key}: unknown model {name!r}; the choices are {', '.join(available())}")
     return importlib.import_module(f"{__name__}.{name}")
 
 

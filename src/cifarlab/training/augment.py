@@ -1,8 +1,8 @@
 """Augmentation: NumPy draws each image's random values, TensorFlow applies them to a batch."""
 
 import numpy as np
-import tensorflow as tf
 
+from cifarlab.backend import tf
 from cifarlab.training.settings import AugmentSettings
 
 Draws = dict[str, np.ndarray]
@@ -72,3 +72,15 @@ def apply(
         images += (1 - draws["mixup"][:, None, None, None]) * (tf.roll(images, 1, 0) - images)
         targets += (1 - draws["mixup"][:, None]) * (tf.roll(targets, 1, 0) - targets)
     return images, targets
+
+
+def preview(settings: AugmentSettings, images: np.ndarray, epochs: int = 7) -> np.ndarray:
+    """A row per image: the image itself, then as successive epochs see it."""
+    count, size = images.shape[:2]
+    views = [
+        apply(
+            settings, tf.constant(images), tf.zeros((count, 1)), draw(settings, count, size, 0, e)
+        )
+        for e in range(epochs)
+    ]
+    return np.stack([images, *(view for view, _ in views)], axis=1)

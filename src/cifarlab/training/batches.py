@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-import tensorflow as tf
 
+from cifarlab.backend import tf
 from cifarlab.data.dataset import Split
 from cifarlab.training.settings import TrainSettings
 
@@ -35,7 +35,9 @@ def epoch_order(settings: TrainSettings, losses: np.ndarray, seed: int, epoch: i
         rows = np.argsort(keys)[:kept]
     return rng.permutation(rows)[: images_per_epoch(settings, count, epoch)]
 
+
 EASY_FLOOR, POWER = 0.05, 1
+
 
 def batches(
     split: Split, order: np.ndarray, size: int, per_image: dict[str, np.ndarray]
@@ -50,4 +52,7 @@ def batches(
     signature = {name: tf.TensorSpec((None, *c.shape[1:]), c.dtype) for name, c in columns.items()}
     dataset = tf.data.Dataset.from_generator(read, output_signature=signature)
     steps = tf.data.experimental.assert_cardinality(math.ceil(len(order) / size))
-    return dataset.apply(steps).prefetch(2)
+    # The tuner sleeps ever longer between its rounds, and an epoch's end can wait for it to wake.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.apply(steps).prefetch(2).with_options(options)

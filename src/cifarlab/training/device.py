@@ -6,11 +6,19 @@ import os
 import platform
 from pathlib import Path
 
-import tensorflow as tf
-
+from cifarlab.backend import tf
+from cifarlab.errors import UserError
 from cifarlab.training.settings import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def usual_threads() -> int:
+    chosen = os.getenv("CIFARLAB_THREADS", "")
+    if chosen and not (chosen.isdigit() and int(chosen)):
+        raise UserError(f"CIFARLAB_THREADS is {chosen!r}. Set it to a whole number above 0.")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(chosen or cores or 1)
 
 
 @functools.cache

@@ -5,8 +5,7 @@ Neither changes any state when called, which is what lets replicas run side by s
 
 from typing import Any
 
-import keras
-import tensorflow as tf
+from cifarlab.backend import keras, tf
 
 
 class FusedBatchNorm(keras.layers.BatchNormalization):

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import keras
 import numpy as np
 
+from cifarlab.backend import keras
 from cifarlab.data.dataset import Dataset
 from cifarlab.errors import UserError
 from cifarlab.files import Json
@@ -73,7 +73,9 @@ def train(
             2**31, size=len(training), dtype=np.int32
         )
 
-        def after_step(step: int, logs: Json, epoch: int = epoch, done: int = sum(steps[:epoch])) -> None:
+        def after_step(
+            step: int, logs: Json, epoch: int = epoch, done: int = sum(steps[:epoch])
+        ) -> None:
             _require_finite(logs, job, epoch)
             on_step(done + step + 1, total)
 

@@ -1,8 +1,8 @@
 """An architecture as a Keras model with its first weights."""
 
-import keras
 import numpy as np
 
+from cifarlab.backend import keras
 from cifarlab.data.dataset import Dataset
 from cifarlab.models import architecture
 from cifarlab.params import validate

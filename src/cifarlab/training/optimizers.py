@@ -3,9 +3,7 @@
 import math
 from typing import Any
 
-import keras
-import tensorflow as tf
-
+from cifarlab.backend import keras, tf
 from cifarlab.training.settings import TrainSettings
 
 
@@ -53,7 +51,8 @@ class Muon(keras.optimizers.Optimizer):
             self._muon_step(gradient, variable, rate, *moments)
         else:
             share = self.BIAS_SHARE if len(variable.shape) == 1 else self.DENSE_SHARE
-            if len(variable.shape) == 2 and variable.shape[1] > 10: share = self.HIDDEN_SHARE
+            if len(variable.shape) == 2 and variable.shape[1] > 10:
+                share = self.HIDDEN_SHARE
             self._adam_step(gradient, variable, rate * share, *moments)
 
     def _muon_step(
@@ -96,7 +95,9 @@ def orthogonalize(matrix: tf.Tensor, dtype: str = "float32") -> tf.Tensor:
         x = 3.4445 * x + x @ (-4.775 * gram + 2.0315 * gram @ gram)
     return tf.cast(x, tf.float32)
 
+
 NS = 3
+
 
 def build_optimizer(settings: TrainSettings, steps: int) -> keras.optimizers.Optimizer:
     common = {
@@ -104,7 +105,9 @@ def build_optimizer(settings: TrainSettings, steps: int) -> keras.optimizers.Opt
         "weight_decay": settings.weight_decay or None,
     }
     optimizer = {
-        "muon": lambda: Muon("bfloat16" if settings.precision == "bfloat16" else "float32", **common),
+        "muon": lambda: Muon(
+            "bfloat16" if settings.precision == "bfloat16" else "float32", **common
+        ),
         "adam": lambda: keras.optimizers.Adam(**common),
         "adamw": lambda: keras.optimizers.AdamW(**common | {"weight_decay": settings.weight_decay}),
         "rmsprop": lambda: keras.optimizers.RMSprop(**common),

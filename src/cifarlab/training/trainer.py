@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-import keras
 import numpy as np
-import tensorflow as tf
 
+from cifarlab.backend import keras, tf
 from cifarlab.training import augment
 from cifarlab.training.layers import ByteDropout, FusedBatchNorm, find
 from cifarlab.training.settings import Job
@@ -25,7 +24,10 @@ class Trainer(keras.Model):
         balanced = len(labels) / (self.classes * counts)
         self.class_weights = balanced if job.train.class_weights else np.ones(self.classes)
         self.last_losses = self.add_weight(
-            shape=labels.shape, initializer="ones", trainable=False, aggregation="only_first_replica"
+            shape=labels.shape,
+            initializer="ones",
+            trainable=False,
+            aggregation="only_first_replica",
         )
         self.mean_loss = keras.metrics.Mean(name="loss")
         self.mean_accuracy = keras.metrics.Mean(name="accuracy")
@@ -76,7 +78,9 @@ class Trainer(keras.Model):
             log_probabilities = tf.nn.log_softmax(logits)
             loss = -tf.reduce_sum(smoothed * log_probabilities) / settings.batch_size
             for penalty in self.network.losses:
-                loss += penalty / (settings.replicas * self.distribute_strategy.num_replicas_in_sync)
+                loss += penalty / (
+                    settings.replicas * self.distribute_strategy.num_replicas_in_sync
+                )
             loss = self.optimizer.scale_loss(loss)
         gradients = tape.gradient(loss, [w.value for w in self.network.trainable_weights])
         statistics = [layer.measured for layer in find(self.network, FusedBatchNorm)]
@@ -93,7 +97,9 @@ class Trainer(keras.Model):
         share = tf.maximum(1 - self.job.train.batchnorm_momentum, 1 / (step + 1))
         for layer, *measured in zip(find(self.network, FusedBatchNorm), *statistics, strict=True):
             values = tf.unstack(tf.add_n(measured) / len(measured))
-            for moving, value in zip((layer.moving_mean, layer.moving_variance), values, strict=True):
+            for moving, value in zip(
+                (layer.moving_mean, layer.moving_variance), values, strict=True
+            ):
                 moving.assign(moving.value + share * (value - moving.value))
 
     def _record(self, losses: tuple[tf.Tensor, ...], hits: tuple[tf.Tensor, ...]) -> Batch:

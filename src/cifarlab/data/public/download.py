@@ -87,7 +87,10 @@ def _load(manifest: Manifest, form: Form, place: Path) -> Labelled:
     if set(labels.tolist()) != set(range(len(manifest.classes))):
         raise _WrongContentError(f"its labels are not those of {len(manifest.classes)} classes")
 
-    rows = [hashlib.sha256(x.tobytes() + b"%d" % y).digest() for x, y in zip(images, labels, strict=True)]
+    rows = [
+        hashlib.sha256(x.tobytes() + b"%d" % y).digest()
+        for x, y in zip(images, labels, strict=True)
+    ]
     train = manifest.counts[0]
     digest = hashlib.sha256(b"".join(sorted(rows[:train]) + sorted(rows[train:]))).hexdigest()
     if manifest.content not in (None, digest):

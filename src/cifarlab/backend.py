@@ -1,0 +1,48 @@
+"""Imports TensorFlow and Keras quickly and quietly. The rest of the package takes them from here."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+__all__ = ["keras", "tf"]
+
+# Keras imports these if it can, for features that are not used here. They cost seconds.
+UNUSED = ("sklearn", "pandas", "matplotlib", "scipy")
+
+
+@contextmanager
+def _without_unused() -> Iterator[None]:
+    hidden = [name for name in UNUSED if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hold back what native code prints, which ignores every log level, unless the block fails."""
+    terminal = os.dup(2)
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            os.write(terminal, held.read())
+            raise
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)
+
+
+with quiet(), _without_unused():
+    import keras
+    import tensorflow as tf
+
+    tf.config.list_physical_devices()  # Reports a missing CUDA driver as an error.
+tf.get_logger().setLevel("ERROR")

@@ -1,0 +1,1 @@
+"""Metrics and statistics, from arrays and stored records."""

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from cifarlab.check import check_params, check_source
+from cifarlab.errors import short_errors
+from cifarlab.files import write_text
+from cifarlab.params import read_yaml
+from cifarlab.tracking.location import require_reachable
+
+if __name__ == "__main__":
+    with short_errors():
+        check_source(check_params(read_yaml()).data)
+        require_reachable()
+        write_text(Path("data/checked"), "ok\n")

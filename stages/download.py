@@ -1,0 +1,18 @@
+from cifarlab.check import check_source
+from cifarlab.data.cache import cache_folder
+from cifarlab.data.public.download import download
+from cifarlab.data.public.manifest import read_manifest
+from cifarlab.data.settings import DataSettings
+from cifarlab.errors import short_errors
+from cifarlab.files import write_json
+from cifarlab.params import section
+from cifarlab.workspace import RAW
+
+if __name__ == "__main__":
+    with short_errors():
+        data = section("data", DataSettings)
+        check_source(data)  # Again, since files may have been added while the parameters stood.
+        if data.is_manifest:
+            download(read_manifest(data.source), cache_folder(), RAW)
+        else:
+            write_json(RAW / "source.json", {})  # Own images are read where they lie.

@@ -1,0 +1,15 @@
+from cifarlab.data.ledger import describe, write_ledger
+from cifarlab.data.preprocess import preprocess
+from cifarlab.data.settings import DataSettings, PreprocessSettings
+from cifarlab.errors import short_errors
+from cifarlab.files import remove_drafts
+from cifarlab.params import section
+from cifarlab.workspace import LEDGER, PROCESSED, RAW
+
+if __name__ == "__main__":
+    with short_errors():
+        remove_drafts(PROCESSED)
+        data, settings = section("data", DataSettings), section("preprocess", PreprocessSettings)
+        items = preprocess(data, RAW, settings, PROCESSED)
+        write_ledger(items, LEDGER)
+        print(f"{describe(items)}\nEvery image is listed in {LEDGER}.")
