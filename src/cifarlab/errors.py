@@ -1,5 +1,6 @@
 """Faults that the user can cure, and how they reach the terminal."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -20,6 +21,8 @@ def short_errors() -> Iterator[None]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:

@@ -38,6 +38,13 @@ def read_yaml(path: Path = PARAMS_FILE) -> Json:
     return content
 
 
+def parse_value(text: str) -> Any:
+    try:
+        return YAML(typ="safe").load(text)
+    except YAMLError as error:
+        raise UserError(f"{text!r} is not a number, a word or a [list]. Correct it.") from error
+
+
 def section(name: str, kind: type[S]) -> S:
     """One top-level key of params.yaml."""
     return validate(kind, read_yaml().get(name), name)
@@ -91,5 +98,7 @@ def nest(flat: Json) -> Json:
         branch = nested
         for parent in parents:
             branch = branch.setdefault(parent, {})
+            if not isinstance(branch, dict):
+                raise UserError(f"{key}: unknown key; {parent} has a value, not keys of its own")
         branch[leaf] = value
     return nested

@@ -45,3 +45,11 @@ def require_reachable() -> None:
             f"The MLflow server at {redact(uri)} does not answer. "
             "Start it, or correct or unset MLFLOW_TRACKING_URI."
         ) from None
+
+
+def require_free_port(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Cannot listen on {host}:{port} ({error}). Try another --port.") from error

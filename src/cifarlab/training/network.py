@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cifarlab.backend import keras
+from cifarlab.backend import keras, tf
 from cifarlab.data.dataset import Dataset
 from cifarlab.models import architecture
 from cifarlab.params import validate
@@ -54,5 +54,8 @@ def whitening_kernel(images: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     windows = np.lib.stride_tricks.sliding_window_view(images, shape[:3], axis=(1, 2, 3))
     patches = windows.reshape(-1, np.prod(shape[:3])).astype(np.float64)
     variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
-    filters = directions / np.sqrt(variances + 5e-4)
+    # Grey images have directions with nothing in them but rounding errors. Those get no filter,
+    # and the rest are exact in any precision, or training would learn errors that float32 lacks.
+    filters = directions / np.sqrt(variances + 5e-4) * (variances > 1e-7)
+    filters = filters.astype(tf.bfloat16.as_numpy_dtype).astype(np.float32)
     return np.hstack([filters, -filters])[:, : shape[3]].reshape(shape)

@@ -1,0 +1,48 @@
+"""Opens MLflow's web interface at the training view."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+import webbrowser
+
+from cifarlab.errors import UserError
+from cifarlab.tracking.location import redact, require_free_port
+
+HOST = "127.0.0.1"
+
+
+def open_viewer(uri: str, experiment: str | None, port: int) -> None:
+    page = (
+        f"/#/experiments{f'/{experiment}/runs' if experiment else ''}?workflowType=machine_learning"
+    )
+    if uri.startswith(("http://", "https://")):
+        _show(redact(uri).rstrip("/") + page)
+        return
+    require_free_port(HOST, port)
+    command = [sys.executable, "-m", "mlflow", "ui", "--host", HOST, "--port", str(port)]
+    # In the environment, a database's password stays out of the list of processes.
+    settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    command += ["--workers", "1", "--uvicorn-opts", "--log-level warning"]
+    with subprocess.Popen(command, env=os.environ | settings) as server:
+        try:
+            while server.poll() is None and not _listens(port):
+                time.sleep(0.2)
+            if server.returncode is None:
+                _show(f"http://{HOST}:{port}{page}")
+            if server.wait():
+                raise UserError("MLflow's server stopped. Its messages are above.")
+        finally:
+            server.terminate()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _show(address: str) -> None:
+    print(f"MLflow is at {address}", flush=True)
+    if sys.stdout.isatty():
+        webbrowser.open(address)
