@@ -1,4 +1,4 @@
-"""Imports TensorFlow and Keras quickly and quietly. The rest of the package takes them from here."""
+"""Imports TensorFlow and Keras quickly and quietly, for the rest of the package."""
 
 import os
 import sys

@@ -48,7 +48,7 @@ def create_project(folder: Path) -> None:
             path.rename(repository if path.name == ".git" else folder / path.name)
 
 
-def start_repository(folder: Path) -> None:
+def start_repository(folder: str | Path) -> None:
     """Experiments need one commit, and an author even where git knows none."""
     command: list[str | Path] = ["git", "-C", folder]
     subprocess.run([*command, "init", "--quiet"], check=True)

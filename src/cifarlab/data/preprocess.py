@@ -112,9 +112,7 @@ def _require_few_classes(count: int) -> None:
 def _require_usable(splits: dict[str, list[Item]], classes: list[str]) -> None:
     trained = {item.label for item in splits["train"]}
     if len(trained) < 2 or not splits["test"]:
-        raise UserError(
-            "The data is too small: it takes two classes with two different pictures each. Add more."
-        )
+        raise UserError("The data needs two classes with two different pictures each. Add more.")
     if untrained := [name for name in classes if name not in trained]:
         warn(f"No training image has the class {', '.join(map(repr, untrained))}.")
 

@@ -26,12 +26,11 @@ def log_start(store: Store, run: Run, record: Json) -> None:
     params = flatten(record["job"] | {"preprocess": data["settings"]})
     params |= {"data.name": data["name"], "data.digest": data["digest"]}
     tags = {
-        "mlflow.source.name": "stages/train.py",
         "mlflow.source.git.commit": source["commit"],
         "git.uncommitted_code": str(source["uncommitted_code"]).lower(),
         "dvc.experiment": source["experiment"],
-        "device": record["device"],
-        "threads": record["threads"],
+        "device": record.get("device"),
+        "threads": record.get("threads"),
     }
     store.log(run, params={k: v for k, v in params.items() if v != {}}, tags=tags)
     dataset = Dataset(data["name"], data["digest"], "local", json.dumps({"uri": "data/processed"}))
@@ -71,7 +70,7 @@ def log_result(store: Store, result: Result) -> bool:
 
 
 def sync(store: Store, results: list[Result], experiment: str | None = None) -> list[str]:
-    """Returns the names that needed logging. A DVC experiment is noted on the runs that it reuses."""
+    """Return the names that needed logging. `experiment` is noted on the runs that it reuses."""
     added = [result.name for result in results if log_result(store, result)]
     runs = {result.name: run_of(store, result.training) for result in results}
     results = [result for result in results if runs[result.name].info.lifecycle_stage == "active"]

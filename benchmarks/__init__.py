@@ -1,0 +1,1 @@
+"""Timings. See docs/performance.md."""

@@ -1,0 +1,1 @@
+"""Hyperparameter search: Optuna chooses, Dask runs, MLflow records."""

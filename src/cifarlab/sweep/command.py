@@ -1,0 +1,127 @@
+"""`cifarlab sweep`, from the file to the winning recipe."""
+
+import functools
+import itertools
+import logging
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+from distributed import Client, LocalCluster
+from filelock import FileLock, Timeout
+from rich.console import Console
+from rich.live import Live
+
+from cifarlab import recipes
+from cifarlab.data.dataset import Dataset
+from cifarlab.errors import UserError
+from cifarlab.files import Json, fingerprint, write_text
+from cifarlab.params import PARAMS_FILE, flatten, nest, read_yaml
+from cifarlab.sweep import remote
+from cifarlab.sweep.driver import Driver
+from cifarlab.sweep.parcels import code_parcel, data_parcel
+from cifarlab.sweep.records import Records
+from cifarlab.sweep.search import Search
+from cifarlab.sweep.space import Space
+from cifarlab.tracking.live import Logbook
+from cifarlab.tracking.provenance import provenance
+from cifarlab.workspace import PROCESSED, state_folder
+
+CONNECT_SECONDS = 8
+
+
+def run_sweep(root: Path, path: Path, trials: int | None, scheduler: str | None) -> None:
+    params = read_yaml(root / PARAMS_FILE)
+    space = Space(path, params)
+    with _cluster(scheduler) as client:
+        data = _current_data(root)
+        parcels = code_parcel(root / "src"), data_parcel(data)
+
+        def prepare(worker: str) -> Callable[[Json, str], Json]:
+            places = [p.deliver(client, worker) if scheduler else str(p.folder) for p in parcels]
+            return functools.partial(remote.run_trial, *places)
+
+        identity = [space.file.model_dump(exclude={"trials"}), params, [p.name for p in parcels]]
+        with _journal(f"{path.stem}-{fingerprint(identity)}") as journal:
+            search = Search(space, trials or space.file.trials, journal)
+            parent = search.study.user_attrs | {
+                "name": f"sweep-{path.stem}",
+                "job": {"space": space.file.space},
+                "data": data.info,
+                "provenance": provenance(),
+            }
+            logbook, console = Logbook(), Console(markup=False, highlight=False, soft_wrap=True)
+            with logbook.training(parent), Live(console=console, auto_refresh=False) as live:
+                records = Records(search, parent, logbook, live)
+                Driver(client, search, prepare).run(records.update)
+                records.update()
+                if not (best := search.best()):
+                    raise UserError("Every trial failed, as said above. Change the ranges.")
+                outcome = best.user_attrs["outcome"]
+                heading = f"{best.value:.2%} on validation, with {outcome['threads']} threads"
+                recipe = _write_recipe(root, path.stem, heading, space.params(best.params))
+                records.close(best, recipe)
+    print(f"Trial {best.number} wins: {heading}. Train and test it: cifarlab run {recipe.stem}")
+
+
+@contextmanager
+def _cluster(scheduler: str | None) -> Iterator[Client]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    if scheduler:
+        try:
+            client = Client(scheduler, timeout=CONNECT_SECONDS)
+        except (OSError, ValueError, TypeError) as error:
+            raise UserError(
+                f"No Dask scheduler at {scheduler}: {error}. Check the address."
+            ) from error
+        with client:
+            yield client
+        return
+    # One worker with every core, so that the winner trains to the same weights under DVC.
+    options = {"n_workers": 1, "threads_per_worker": 1, "memory_limit": None, "processes": False}
+    private = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(
+            **options, **private, local_directory=folder, silence_logs=logging.CRITICAL
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def _current_data(root: Path) -> Dataset:
+    command = [sys.executable, "-m", "dvc", "repro", "--quiet", "preprocess"]
+    if subprocess.run(command, cwd=root, check=False).returncode:
+        raise UserError("The data could not be prepared. `dvc repro preprocess` says more.")
+    data = Dataset(root / PROCESSED)
+    if not data.info["counts"]["val"]:
+        raise UserError("Trials are judged on validation data. Set preprocess.validation_fraction.")
+    return data
+
+
+@contextmanager
+def _journal(name: str) -> Iterator[Path]:
+    folder = state_folder("sweeps")
+    try:
+        with FileLock(folder / f"{name}.driver", blocking=False):
+            (folder / f"{name}.log.lock").unlink(missing_ok=True)  # Optuna's, left by a kill.
+            yield folder / f"{name}.log"
+    except Timeout as error:
+        raise UserError("This sweep is already running. Wait for it, or stop it.") from error
+
+
+def _write_recipe(root: Path, stem: str, heading: str, params: Json) -> Path:
+    default = flatten(read_yaml(root / recipes.FOLDER / "default.yaml"))
+    chosen = {k: v for k, v in flatten(params).items() if k in recipes.KEPT or default.get(k) != v}
+    text = f"# The winner of the sweep {stem}: {heading}.\n"
+    text += yaml.safe_dump(nest(chosen), sort_keys=False, allow_unicode=True)
+    names = (f"{stem}-best{f'-{n}' if n > 1 else ''}.yaml" for n in itertools.count(1))
+    paths = (root / recipes.FOLDER / name for name in names)
+    path = next(p for p in paths if not p.exists() or p.read_text(encoding="utf-8") == text)
+    write_text(path, text)
+    return path
