@@ -46,9 +46,7 @@ class Driver:
                         )
                         threads[worker].start()
                 if not self.alive and warn_at and time.monotonic() > warn_at:
-                    warn(
-                        "The scheduler has no workers. Waiting for one: start it with `dask worker`."
-                    )
+                    warn("The scheduler has no workers yet. Start one with `dask worker`.")
                     warn_at = None
                 on_change()
                 time.sleep(POLL_SECONDS)
