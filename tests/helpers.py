@@ -23,7 +23,7 @@ from cifarlab.training.settings import Job
 REPOSITORY = Path(__file__).parents[1]
 DEFAULTS = read_yaml(REPOSITORY / "recipes/default.yaml")
 COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
-TINY_FAST = {"arch.fast.widths": [16, 16], "arch.fast.depths": [1, 1]}
+TINY_FAST = {"arch.fast.widths": [16, 16, 32], "arch.fast.depths": [1, 1, 1]}
 
 
 def params_with(changes):

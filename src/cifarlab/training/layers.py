@@ -44,6 +44,36 @@ class ByteDropout(keras.layers.Layer):
         return inputs * kept
 
 
+class SmallMapConv(keras.layers.Conv2D):
+    """On small maps a CPU finds the kernel's gradient twice as fast as a forward convolution."""
+
+    @staticmethod
+    def suits(layer: keras.layers.Conv2D) -> bool:
+        plain = (layer.kernel_size, layer.strides, layer.dilation_rate) == ((3, 3), (1, 1), (1, 1))
+        small = layer.output.shape[1] <= 8 and layer.groups == 1
+        return plain and small and not tf.config.list_physical_devices("GPU")
+
+    def convolution_op(self, inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        padding, edge = self.padding.upper(), [int(self.padding == "same")] * 2
+
+        @tf.custom_gradient
+        def convolve(x: tf.Tensor, weights: tf.Tensor) -> tuple[tf.Tensor, Any]:
+            def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                # The batch becomes the channels to sum over, and the gradient is the filter.
+                volume = tf.pad(tf.transpose(x, [1, 2, 3, 0]), [edge, edge, [0, 0], [0, 0]])
+                window = tf.transpose(upstream, [1, 2, 0, 3])[:, :, None]
+                return (
+                    tf.compat.v1.nn.conv2d_backprop_input(
+                        tf.shape(x), weights, upstream, [1] * 4, padding
+                    ),
+                    tf.nn.conv3d(volume[None], window, [1] * 5, "VALID")[0],
+                )
+
+            return tf.nn.conv2d(x, weights, 1, padding), gradients
+
+        return convolve(inputs, tf.convert_to_tensor(kernel))
+
+
 class WindowMaxPool(keras.layers.GlobalMaxPooling2D):
     """One window over the whole map. The gradient of the stock reduction is much slower."""
 
@@ -65,6 +95,8 @@ def quick_copy(network: keras.Model, precision: str) -> keras.Model:
             return ByteDropout(layer.rate, name=layer.name, dtype=policy)
         if kind is keras.layers.BatchNormalization and len(layer.input.shape) == 4:
             kind = FusedBatchNorm if layer.trainable else kind
+        if kind is keras.layers.Conv2D and precision == "bfloat16" and SmallMapConv.suits(layer):
+            kind = SmallMapConv
         if kind is keras.layers.GlobalMaxPooling2D:
             kind = WindowMaxPool
         return kind.from_config(config)
