@@ -11,6 +11,7 @@ from cifarlab.reporting.leaderboard import print_leaderboard
 from cifarlab.reporting.metrics_files import write_metrics
 from cifarlab.reporting.page import write_page
 from cifarlab.tracking.live import Logbook
+from cifarlab.tracking.provenance import warn_if_detached
 from cifarlab.tracking.runs import sync
 from cifarlab.workspace import DATA_FIGURES, FIGURES, LEDGER, METRICS, PAGE, PROCESSED
 
@@ -25,6 +26,7 @@ def main() -> None:
     Logbook().write(lambda store: sync(store, results, os.getenv("DVC_EXP_NAME")))
     print_leaderboard(summary)
     print(f"\nThe report is {PAGE}. To compare the runs in MLflow: cifarlab ui")
+    warn_if_detached()
 
 
 if __name__ == "__main__":

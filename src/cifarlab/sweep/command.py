@@ -42,8 +42,10 @@ def run_sweep(root: Path, path: Path, trials: int | None, scheduler: str | None)
         parcels = code_parcel(root / "src"), data_parcel(data)
 
         def prepare(worker: str) -> Callable[[Json, str], Json]:
-            places = [p.deliver(client, worker) if scheduler else str(p.folder) for p in parcels]
-            return functools.partial(remote.run_trial, *places)
+            code, arrays = [
+                p.deliver(client, worker) if scheduler else str(p.folder) for p in parcels
+            ]
+            return functools.partial(remote.run_trial, code, arrays)
 
         identity = [space.file.model_dump(exclude={"trials"}), params, [p.name for p in parcels]]
         with _journal(f"{path.stem}-{fingerprint(identity)}") as journal:

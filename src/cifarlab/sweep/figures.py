@@ -26,7 +26,7 @@ def draw_sweep(trials: list[FrozenTrial], folder: Path) -> None:
                 **style,
             )
         best = np.fmax.accumulate(
-            [t.value if t.state == TrialState.COMPLETE else np.nan for t in scored]
+            np.array([t.value if t.state == TrialState.COMPLETE else np.nan for t in scored])
         )
         axes.step([t.number for t in scored], best, where="post", color=BLUE, label="best so far")
         axes.set(xlabel="trial", ylabel="validation accuracy")

@@ -42,7 +42,7 @@ class _Served:
 
 
 def run_server(answer: Answer, host: str, port: int, max_bytes: int) -> None:
-    app = scoring_server.init(_Served(answer))
+    app = scoring_server.init(_Served(answer))  # type: ignore[arg-type]
 
     @app.middleware("http")
     async def refuse_early(request: Request, proceed: Callable[[Request], Awaitable[Any]]) -> Any:

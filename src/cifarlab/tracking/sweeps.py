@@ -9,8 +9,8 @@ from cifarlab.tracking.store import Store, metrics_at
 
 
 def log_trial(store: Store, parent: Json, outcome: Json, params: Json) -> None:
-    started = outcome.get("started", parent["started"])
-    tags = {
+    started = outcome.get("started") or parent["started"]
+    tags: Json = {
         name: str(outcome[name])
         for name in ("state", "worker", "threads", "device", "error")
         if name in outcome

@@ -100,10 +100,11 @@ def _join(root: Path, table: str, files: list[Item], labelled: dict[str, str]) -
     named = [SPLIT_WORDS[word] for word in words(table) if word in SPLIT_WORDS]
     split = named[-1] if len(set(named)) == 1 else None
     by_key = defaultdict(list)
-    for item in files:
-        by_key[_key(item.name)].append(item)
+    for file in files:
+        by_key[_key(file.name)].append(file)
 
-    missing, found = [], False
+    missing: list[Item] = []
+    found = False
     for row in read_rows(root / table):
         row_split = split_named(row.split) or split
         item = _find(row, table, row_split, by_key[_key(row.name.replace("\\", "/"))])

@@ -1,0 +1,29 @@
+"""Images per second of a reference recipe as its tutorial writes it: float32, `fit` on arrays."""
+
+import json
+import sys
+
+from benchmarks.common import dataset, quickest, recipe
+from cifarlab.backend import keras
+from cifarlab.training.network import build_network
+
+IMAGES = 4000
+
+
+def main(model: str) -> None:
+    params = recipe(f"reference-{model}")
+    data = dataset(recipe("default"))
+    train, settings = data.split("train"), params["train"]
+    images, labels = (
+        data.pixels(train.images[:IMAGES]).astype("float32") / 255,
+        train.labels[:IMAGES],
+    )
+    network = build_network(model, params["arch"][model], 32, 10)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    network.compile(settings["optimizer"], loss, metrics=["accuracy"])
+    seconds = quickest(lambda: network.fit(images, labels, settings["batch_size"], verbose=0), 4)
+    print(json.dumps({"rate": IMAGES / seconds}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,64 @@
+"""A simulation: how busy the sweep's driver keeps 64 workers whose trials only wait."""
+
+import logging
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from distributed import Client, LocalCluster, get_worker
+from rich.console import Console
+from rich.live import Live
+
+from benchmarks.common import recipe
+from cifarlab.files import Json
+from cifarlab.sweep.driver import Driver
+from cifarlab.sweep.records import Records
+from cifarlab.sweep.search import Search
+from cifarlab.sweep.space import Space
+from cifarlab.tracking.live import Logbook
+
+WORKERS, TRIALS, EPOCHS, EPOCH_SECONDS = 64, 256, 5, 4
+spans: list[tuple[float, float]] = []
+
+
+def wait(params: Json, topic: str) -> Json:
+    worker, started = get_worker(), time.monotonic()
+    task, rng = worker.state.tasks[worker.get_current_task()], np.random.default_rng()
+    score = rng.random()
+    for step in range(1, 10 * EPOCHS + 1):
+        time.sleep(EPOCH_SECONDS / 10 * rng.uniform(0.5, 1.5))
+        if task.state != "executing":
+            break
+        if step % 10 == 0:
+            row = {"epoch": step // 10, "seconds": step, "val_accuracy": score}
+            row |= {"accuracy": score, "loss": 1, "val_loss": 1}
+            worker.log_event(topic, {"task": task.key, "row": row})
+    spans.append((started, time.monotonic()))
+    return {"val_accuracy": score}
+
+
+def main(folder: Path) -> None:
+    from benchmarks import sweep_simulation as shared  # The workers' copy of this module.
+
+    space = Space(Path("sweeps/example.yaml"), recipe("default", {"train.epochs": EPOCHS}))
+    os.environ["DVC_ROOT"] = str(folder)
+    search, logbook = Search(space, TRIALS, folder / "journal"), Logbook()
+    parent = search.study.user_attrs | {"name": "simulation", "data": {"name": "none"}}
+    options = {"threads_per_worker": 1, "processes": False, "silence_logs": logging.CRITICAL}
+    private = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(n_workers=WORKERS, host="127.0.0.1", **options, **private) as cluster,
+        Client(cluster) as client,
+    ):
+        records = Records(search, parent, logbook, Live(console=Console(quiet=True)))
+        Driver(client, search, lambda worker: shared.wait).run(records.update)
+    starts, ends = np.array(shared.spans).T
+    busy = (np.minimum(ends, starts.max()) - starts).sum() / (WORKERS * np.ptp(starts))
+    print(f"{busy:.1%} busy from the first trial's start to the last one's")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
