@@ -13,7 +13,7 @@ preprocess:
   seed: 0 # decides the splits
 
 train:
-  epochs: 7 # may be fractional
+  epochs: 5 # may be fractional
   batch_size: auto # 128, or less for a small data set
   optimizer: muon # muon, adam, adamw, rmsprop or sgd
   learning_rate: auto # the optimizer's usual rate
@@ -45,7 +45,6 @@ arch:
   fast:
     widths: [32, 64, 128] # filters in each group
     depths: [2, 2, 2] # convolutions in each group; 3 adds a shortcut
-    stem: linear # linear (12 whitened channels) or rectified (24)
     activation: relu # here and below: relu, gelu, silu, tanh or sigmoid
   basic: {activation: relu, pooling: max} # pooling: max or average
   strided: {activation: relu, pooling: max, dropout: 0.5} # convolutions get half the dropout

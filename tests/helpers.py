@@ -87,6 +87,8 @@ def background(*command, cwd, env=None, **options):
         cwd=cwd,
         env=os.environ | (env or {}),
         start_new_session=True,
+        # A shell's background job hands down a deaf ear to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         text=True,
         **options,
     )

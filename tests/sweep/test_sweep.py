@@ -12,7 +12,7 @@ space:
   models: [basic]
   train.optimizer: [sgd]
   train.epochs: [4]
-  train.learning_rate: [0.02, 0.0001, 1.0e+20]
+  train.learning_rate: [0.02, 0.0001]
   train.label_smoothing: {low: 0.0, high: 0.2}
 """
 
@@ -36,7 +36,7 @@ def test_an_interrupted_sweep_goes_on_and_its_winner_repeats_under_dvc(project):
     assert "cifarlab run space-best" in project.run("cifarlab", "sweep", "space.yaml")
 
     parent, children = sweep_runs(project)
-    assert {run.data.tags["state"] for run in children} == {"complete", "pruned", "failed"}
+    assert {run.data.tags["state"] for run in children} == {"complete", "pruned"}
     assert not any("test_accuracy" in run.data.metrics for run in children)
     stored = {file.path for file in project.client.list_artifacts(parent.info.run_id)}
     assert stored == {"progress.png", "importance.png", "space-best.yaml"}
@@ -50,7 +50,7 @@ def test_a_cluster_gets_code_and_data_and_survives_a_killed_worker(project, tmp_
     (models / "mine.py").write_text((models / "basic.py").read_text())
     project.set({"arch.mine": {"activation": "relu", "pooling": "max"}})
     (project.root / "space.yaml").write_text(
-        SPACE.replace("basic", "mine").replace(", 1.0e+20", "")
+        SPACE.replace("basic", "mine").replace("0.0001", "1.0e+20")
     )
     port, dask = free_port(), [sys.executable, "-m", "dask"]
     address = f"tcp://127.0.0.1:{port}"
@@ -85,4 +85,7 @@ def test_a_cluster_gets_code_and_data_and_survives_a_killed_worker(project, tmp_
         assert not list((tmp_path / "a").rglob("x_test.npy"))
 
     _, children = sweep_runs(project)
-    assert {run.info.status for run in children} == {"FINISHED"}
+    for run in children:
+        diverged = run.data.params["train.learning_rate"] == "1e+20"
+        assert run.info.status == ("FAILED" if diverged else "FINISHED")
+    assert "diverged" in output

@@ -17,7 +17,9 @@ SECRET = "s3cret-word"
 
 @pytest.fixture
 def database():
-    programs = Path(system_program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).parent
+    programs = (
+        Path(system_program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).resolve().parent
+    )
     port, user = free_port(), "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
         if user:

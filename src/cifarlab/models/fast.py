@@ -12,7 +12,6 @@ from cifarlab.params import Settings
 class Options(Settings):
     widths: list[Annotated[int, Field(ge=1, le=2048)]] = Field(min_length=1, max_length=4)
     depths: list[Literal[1, 2, 3]]
-    stem: Literal["linear", "rectified"]
     activation: Activation
 
     @model_validator(mode="after")
@@ -33,9 +32,8 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
         return layers.Activation(options.activation)(x)
 
     # Training fills a frozen layer of this name with filters that whiten 2x2 patches.
-    filters, activation = (12, None) if options.stem == "linear" else (24, options.activation)
     x = layers.Conv2D(
-        filters, 2, activation=activation, use_bias=False, trainable=False, name="whiten"
+        24, 2, activation=options.activation, use_bias=False, trainable=False, name="whiten"
     )(images)
 
     # One more group for each doubling of the image, so that the last still sees all of it.

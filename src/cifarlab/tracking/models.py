@@ -46,7 +46,7 @@ def _write_keras_flavor(result: Result, folder: Path, model: Model) -> None:
     model.metadata = {"classes": data["classes"]}
     keras = {"keras_version": versions["keras"], "keras_backend": "tensorflow"}
     model.add_flavor("keras", data="data", save_exported_model=False, **keras)
-    mlflow.pyfunc.add_to_model(model, "mlflow.keras", data="data", python_env="python_env.yaml")
+    mlflow.pyfunc.add_to_model(model, "mlflow.keras", python_env="python_env.yaml")
     model.save(folder / "MLmodel")
     write_text(folder / "data/keras_module.txt", "keras")
     shutil.copyfile(result.model_file, folder / "data/model.keras")

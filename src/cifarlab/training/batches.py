@@ -9,6 +9,8 @@ from cifarlab.backend import tf
 from cifarlab.data.dataset import Split
 from cifarlab.training.settings import TrainSettings
 
+EASY_FLOOR = 0.05
+
 
 def images_per_epoch(settings: TrainSettings, count: int, epoch: int) -> int:
     """Nothing is known to be easy in the first epoch. Only whole batches are used."""
@@ -30,13 +32,10 @@ def epoch_order(settings: TrainSettings, losses: np.ndarray, seed: int, epoch: i
     rows = np.arange(count)
     if settings.skip_easy and epoch:
         # A weighted draw without replacement, so that even the easiest images come round again.
-        keys = rng.exponential(size=count) / (losses + EASY_FLOOR) ** POWER
+        keys = rng.exponential(size=count) / (losses + EASY_FLOOR)
         kept = max(int(settings.batch_size), math.ceil(count * (1 - settings.skip_easy)))
         rows = np.argsort(keys)[:kept]
     return rng.permutation(rows)[: images_per_epoch(settings, count, epoch)]
-
-
-EASY_FLOOR, POWER = 0.05, 1
 
 
 def batches(

@@ -50,7 +50,7 @@ def identity_kernel(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndar
 
 
 def whitening_kernel(images: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Filters whose outputs are uncorrelated and of one scale, then their negatives if they fit."""
+    """Filters whose outputs are uncorrelated and of one scale, then their negatives."""
     windows = np.lib.stride_tricks.sliding_window_view(images, shape[:3], axis=(1, 2, 3))
     patches = windows.reshape(-1, np.prod(shape[:3])).astype(np.float64)
     variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
@@ -58,4 +58,4 @@ def whitening_kernel(images: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     # and the rest are exact in any precision, or training would learn errors that float32 lacks.
     filters = directions / np.sqrt(variances + 5e-4) * (variances > 1e-7)
     filters = filters.astype(tf.bfloat16.as_numpy_dtype).astype(np.float32)
-    return np.hstack([filters, -filters])[:, : shape[3]].reshape(shape)
+    return np.hstack([filters, -filters]).reshape(shape)

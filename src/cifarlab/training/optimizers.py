@@ -31,8 +31,8 @@ class Muon(keras.optimizers.Optimizer):
     """
 
     MOMENTUM = 0.6
-    # Adam's rates, as shares of the kernels' rate.
-    BIAS_SHARE, DENSE_SHARE, HIDDEN_SHARE = 0.3, 0.04, 0.02
+    # Adam's rates, as shares of the kernels'. A dense layer's falls with the root of its inputs.
+    BIAS_SHARE, DENSE_SHARE = 0.15, 0.5
 
     def __init__(self, matmul_dtype: str, **options: Any) -> None:
         super().__init__(**options)
@@ -50,9 +50,8 @@ class Muon(keras.optimizers.Optimizer):
         if len(variable.shape) == 4:
             self._muon_step(gradient, variable, rate, *moments)
         else:
-            share = self.BIAS_SHARE if len(variable.shape) == 1 else self.DENSE_SHARE
-            if len(variable.shape) == 2 and variable.shape[1] > 10:
-                share = self.HIDDEN_SHARE
+            is_bias = len(variable.shape) < 2
+            share = self.BIAS_SHARE if is_bias else self.DENSE_SHARE / math.sqrt(variable.shape[0])
             self._adam_step(gradient, variable, rate * share, *moments)
 
     def _muon_step(
@@ -90,13 +89,10 @@ def orthogonalize(matrix: tf.Tensor, dtype: str = "float32") -> tf.Tensor:
     if matrix.shape[0] < matrix.shape[1]:  # The Gram matrix is cheaper on the short side.
         return tf.transpose(orthogonalize(tf.transpose(matrix), dtype))
     x = tf.cast(matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-30), dtype)
-    for _ in range(NS):
+    for _ in range(3):
         gram = tf.matmul(x, x, transpose_a=True)
         x = 3.4445 * x + x @ (-4.775 * gram + 2.0315 * gram @ gram)
     return tf.cast(x, tf.float32)
-
-
-NS = 3
 
 
 def build_optimizer(settings: TrainSettings, steps: int) -> keras.optimizers.Optimizer:

@@ -13,7 +13,9 @@ from cifarlab.training.settings import Views
 
 def shipped_model(network: keras.Model, data: Dataset, views: Views) -> keras.Model:
     pixels = keras.Input((data.size, data.size, 3), name="pixels")
-    images = keras.layers.Normalization(mean=data.mean, variance=data.std**2)(pixels)
+    images = keras.layers.Rescaling((1 / data.std).tolist(), (-data.mean / data.std).tolist())(
+        pixels
+    )
 
     def mirrored(x: Tensor) -> Tensor:
         return keras.layers.Average()([network(x), network(keras.ops.flip(x, axis=2))])
