@@ -32,8 +32,10 @@ def run(
 ) -> None:
     """Run a recipe as a DVC experiment. Other options go to `dvc exp run`."""
     root = _use_project_code()
-    from cifarlab.recipes import overrides
+    from cifarlab.recipes import overrides, require_plain_cache_path
 
+    if {"--temp", "--queue"} & set(context.args):
+        require_plain_cache_path(root)
     _become("dvc", "exp", "run", *overrides(recipe, settings or [], root), *context.args)
 
 

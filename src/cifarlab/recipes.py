@@ -52,6 +52,19 @@ def overrides(name: str, settings: list[str], root: Path) -> list[str]:
     return [word for setting in stray + changed + swept for word in ("-S", setting)]
 
 
+def require_plain_cache_path(root: Path) -> None:
+    """DVC writes its cache's path into each temporary copy as ASCII, and crashes on an accent."""
+    from dvc.repo import Repo
+
+    with Repo(str(root)) as repository:
+        path = repository.cache.local_cache_dir
+    if not path.isascii():
+        raise UserError(
+            "DVC cannot queue experiments while its cache has an accent in its path. Move "
+            ".dvc/cache to a plain PATH, and run `dvc cache dir --local PATH`."
+        )
+
+
 def _for_dvc(value: object) -> str:
     """DVC's grammar needs quotes around accents, spaces and brackets in text."""
     if isinstance(value, list):

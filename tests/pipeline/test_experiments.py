@@ -20,6 +20,7 @@ def test_a_new_seed_trains_alone_and_a_restored_experiment_reaches_mlflow(projec
         statistics.stdev(scores), abs=1e-5
     )
     assert "±" in output
+    assert "detached" not in output
 
     runs = {run.data.tags["cifarlab.key"]: run for run in project.runs()}
     reference = project.run("git", "for-each-ref", "--format=%(refname)", "refs/exps/*/*/seeds")
@@ -36,7 +37,11 @@ def test_a_new_seed_trains_alone_and_a_restored_experiment_reaches_mlflow(projec
     assert [run.info.run_name for run in project.runs()] == ["basic-1"]
 
 
-def test_queued_jobs_run_their_own_code_into_one_new_store(project):
+def test_queued_jobs_run_their_own_code_into_one_new_store(project, tmp_path):
+    assert "dvc cache dir" in project.run("cifarlab", "run", "demo", "--queue", fails=True)
+    project.run(
+        "dvc", "cache", "dir", "--local", (project.root / ".dvc/cache").rename(tmp_path / "cache")
+    )
     (project.root / "mlflow.db").unlink()
     path = project.root / "src/cifarlab/models/basic.py"
     original = path.read_text()

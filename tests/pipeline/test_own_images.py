@@ -7,7 +7,7 @@ from cifarlab.files import sha256
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(1,2) $a$", "猫 & Kätzchen"]
 
 
-def test_a_folder_runs_through_and_stays_private_and_unchanged(project):
+def test_a_folder_runs_through_and_stays_private_and_unchanged(project, tmp_path):
     folder = colour_folders(project.root / "my-data/Kätzchen (neu)", names=NAMES)
     (folder / NAMES[0] / "broken.jpg").write_text("?")
     before = {path: sha256(path) for path in folder.rglob("*.*") if path.is_file()}
@@ -28,6 +28,9 @@ def test_a_folder_runs_through_and_stays_private_and_unchanged(project):
 
     picture(folder / NAMES[0] / "new.png", 99)
     assert "preprocess" in json.loads(project.run("dvc", "status", "--json"))
+    project.run(
+        "dvc", "cache", "dir", "--local", (project.root / ".dvc/cache").rename(tmp_path / "cache")
+    )
     assert "absolute path" in project.run("dvc", "exp", "run", "--temp", fails=True)
 
 

@@ -26,11 +26,21 @@ def warn_if_detached() -> None:
     """DVC detaches HEAD during an experiment, and a killed one never puts it back."""
     if git("branch", "--show-current") or Path.cwd().resolve() != real_root():
         return
-    for age, entry in enumerate(git("reflog", "-100", "--format=%gs").splitlines()):
-        if left := re.match(r"checkout: moving from (?![0-9a-f]{40}|HEAD )(\S+)", entry):
-            if age or not os.getenv("DVC_EXP_NAME"):  # Otherwise it is this experiment's doing.
-                warn(
-                    "git is on a detached HEAD, as a killed experiment leaves it. To go back and "
-                    f"keep your changes, run `git switch {left[1]}` when this has ended."
-                )
-            return
+    moves = git("reflog", "-100", "--format=%gs")
+    left = re.search(r"^checkout: moving from (?![0-9a-f]{40}|HEAD )(\S+)", moves, re.MULTILINE)
+    log, start = (
+        Path(git("rev-parse", "--git-path", name))
+        for name in ("logs/HEAD", "refs/exps/exec/EXEC_MERGE")
+    )
+    if not left:
+        return
+    if (
+        os.getenv("DVC_EXP_NAME")
+        and start.exists()
+        and log.stat().st_mtime >= start.stat().st_mtime
+    ):
+        return  # HEAD moved after this experiment began, so it will move back.
+    warn(
+        "git is on a detached HEAD, as a killed experiment leaves it. To go back and keep your "
+        f"changes, run `git switch {left[1]}` when this has ended."
+    )
