@@ -1,4 +1,4 @@
 # ResNet-20 past 90% on CIFAR-10.
 models: [resnet20]
-train: {epochs: 26, batch_size: 256, learning_rate: 0.06, hold: 0.1, skip_easy: 0.5, tta: none}
+train: {epochs: 26, batch_size: 256, learning_rate: 0.06, hold: 0.1, skip_easy: 0.5}
 augment: {shift: 2}
