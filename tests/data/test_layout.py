@@ -50,6 +50,7 @@ def test_folders_give_splits_and_classes(expected, tmp_path):
         "\ufeffID;Label\r\n02;dog\r\n\r\n;\r\n10;cat\r\n",
         "My pets, 2024\n\nlabel\tnotes\tFile Name\ncat\t\t10.PNG\ndog\tx, y\timg\\02.png\n",
         '10.png, "cat"\n2,dog',
+        "id,label\n10.0,cat\n2.0,dog\n",
         "Foto;Tier\n10;cat\n02;dog\n",
         ",id,label\n0,10,cat\n1,2,dog\n",
     ],
@@ -86,3 +87,9 @@ def test_kaggles_layout_leaves_its_test_images_unlabelled(tmp_path):
 def test_a_doubtful_table_names_the_cause(table, message, tmp_path):
     with pytest.raises(UserError, match=message):
         layout(tmp_path, ["x/1.png", "x/1.jpg", "x/2.png", "x/3.png"], {"labels.csv": table})
+
+
+def test_a_table_for_the_test_images_leaves_the_class_folders_in_force(tmp_path):
+    names = ["train/a/1.png", "train/b/2.png", "test/1.png"]
+    found = layout(tmp_path, names, {"test.csv": "id,label\n1,b"})
+    assert list(map(found.get, names)) == [("train", "a"), ("train", "b"), ("test", "b")]

@@ -121,3 +121,11 @@ print(loop.train(job, Dataset(Path({str(digits.folder)!r}))).history[-1]["val_ac
     )
     assert done.returncode == 0, done.stderr[-3000:]
     assert float(done.stdout) > 0.6
+
+
+def test_a_validation_batch_may_be_smaller_than_the_number_of_replicas(tmp_path):
+    data, _ = prepared(colour_folders(tmp_path / "in", count=12), tmp_path / "out")
+    trained = train(
+        job_with({"train.batch_size": 16, "train.replicas": 4, "train.epochs": 8}), data
+    )
+    assert (data.info["counts"]["val"], trained.history[-1]["val_accuracy"]) == (3, 1)

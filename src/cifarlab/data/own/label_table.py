@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def read_rows(path: Path) -> list[Row]:
         text = path.read_text(encoding="utf-8-sig")
         readings = [_cells(text, separator) for separator in SEPARATORS]
     except (UnicodeDecodeError, csv.Error) as error:
-        raise NoLabelsError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8.") from error
+        raise UserError(f"{path.name} is not UTF-8 text. Save it as CSV UTF-8.") from error
     for lines in readings:
         for position, (_, cells) in enumerate(lines):
             headers = ["".join(words(cell)) for cell in cells]
@@ -56,8 +57,13 @@ def read_rows(path: Path) -> list[Row]:
 
 def _cells(text: str, separator: str) -> Lines:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    lines = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    lines = ((reader.line_num, [_plain(cell) for cell in cells]) for cells in reader)
     return [(number, cells) for number, cells in lines if any(cells)]
+
+
+def _plain(cell: str) -> str:
+    """A column with one gap in it is often saved with 7.0 for 7."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", cell.strip())
 
 
 def _rows(

@@ -9,7 +9,7 @@ from cifarlab.data.item import Item
 from cifarlab.data.own.label_table import NoLabelsError, Row, read_rows
 from cifarlab.data.own.names import SPLIT_WORDS, fold, split_named, tidy, words
 from cifarlab.data.own.walk import list_files
-from cifarlab.errors import UserError
+from cifarlab.errors import UserError, warn
 
 
 def list_items(root: Path) -> list[Item]:
@@ -19,6 +19,7 @@ def list_items(root: Path) -> list[Item]:
         table.leave_out("not an image")
     files = [item for item in items if item.status == "used"]
     by_folder = _read_folders(files)
+    home = {item.name: item.split for item in files}
 
     labelled: dict[str, str] = {}
     complaints = []
@@ -28,8 +29,9 @@ def list_items(root: Path) -> list[Item]:
                 items += _join(root, table.name, files, labelled)
             except NoLabelsError as error:
                 complaints.append(str(error))
+    with_table = {home[name] for name in labelled}  # Other splits go by their folders.
     for item in files:
-        item.label = labelled.get(item.name) if labelled else by_folder.get(item.name)
+        item.label = (labelled if home[item.name] in with_table else by_folder).get(item.name)
         if item.label is None:
             item.leave_out("unlabelled")
 
@@ -37,6 +39,8 @@ def list_items(root: Path) -> list[Item]:
     if len({item.label for item in files} - {None}) < 2:
         advice = "Make one folder per class, or add a CSV with the columns id and label."
         raise UserError(f"The data has fewer than two classes. {' '.join(complaints) or advice}")
+    for complaint in complaints:
+        warn(f"A table was not used. {complaint}")
     return items
 
 
