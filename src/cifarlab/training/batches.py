@@ -46,9 +46,12 @@ def batches(
     def read() -> Iterator[dict[str, np.ndarray]]:
         for start in range(0, len(order), size):
             rows = order[start : start + size]
-            yield {name: column.take(rows, axis=0) for name, column in columns.items()}
+            # A short last batch is filled up with repeats, so that one graph serves all.
+            filled = {name: c.take(np.resize(rows, size), axis=0) for name, c in columns.items()}
+            yield filled | {"counts": (np.arange(size) < len(rows)).astype(np.float32)}
 
-    signature = {name: tf.TensorSpec((None, *c.shape[1:]), c.dtype) for name, c in columns.items()}
+    signature = {name: tf.TensorSpec((size, *c.shape[1:]), c.dtype) for name, c in columns.items()}
+    signature["counts"] = tf.TensorSpec([size])
     dataset = tf.data.Dataset.from_generator(read, output_signature=signature)
     steps = tf.data.experimental.assert_cardinality(math.ceil(len(order) / size))
     # The tuner sleeps ever longer between its rounds, and an epoch's end can wait for it to wake.

@@ -50,11 +50,11 @@ class Trainer(keras.Model):
         if self.job.train.skip_easy:
             update = tf.IndexedSlices(tf.concat(losses, 0), batch["rows"])
             self.last_losses.value.scatter_update(update)
-        return self._record(losses, hits)
+        return self._record(batch, losses, hits)
 
     @tf.autograph.experimental.do_not_convert
     def test_step(self, batch: Batch) -> Batch:
-        return self._record(*zip(*self._on_replicas(self._score, batch), strict=True))
+        return self._record(batch, *zip(*self._on_replicas(self._score, batch), strict=True))
 
     def _on_replicas(self, function: Callable[[Batch], Any], batch: Batch) -> list[Any]:
         count, replicas = tf.shape(batch["labels"])[0], self.job.train.replicas
@@ -102,9 +102,11 @@ class Trainer(keras.Model):
             ):
                 moving.assign(moving.value + share * (value - moving.value))
 
-    def _record(self, losses: tuple[tf.Tensor, ...], hits: tuple[tf.Tensor, ...]) -> Batch:
-        self.mean_loss.update_state(tf.concat(losses, 0))
-        self.mean_accuracy.update_state(tf.concat(hits, 0))
+    def _record(
+        self, batch: Batch, losses: tuple[tf.Tensor, ...], hits: tuple[tf.Tensor, ...]
+    ) -> Batch:
+        self.mean_loss.update_state(tf.concat(losses, 0), batch["counts"])
+        self.mean_accuracy.update_state(tf.concat(hits, 0), batch["counts"])
         return {metric.name: metric.result() for metric in self.metrics}
 
 
