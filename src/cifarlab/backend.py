@@ -1,5 +1,6 @@
 """Imports TensorFlow and Keras quickly and quietly, for the rest of the package."""
 
+import gc
 import os
 import sys
 import tempfile
@@ -13,12 +14,15 @@ UNUSED = ("sklearn", "pandas", "matplotlib", "scipy")
 
 
 @contextmanager
-def _without_unused() -> Iterator[None]:
+def _lean_import() -> Iterator[None]:
     hidden = [name for name in UNUSED if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()  # The import makes a million objects that stay, so collecting only costs time.
     try:
         yield
     finally:
+        gc.freeze()
+        gc.enable()
         for name in hidden:
             del sys.modules[name]
 
@@ -40,7 +44,7 @@ def quiet() -> Iterator[None]:
             os.close(terminal)
 
 
-with quiet(), _without_unused():
+with quiet(), _lean_import():
     import keras
     import tensorflow as tf
 

@@ -25,7 +25,10 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
     from keras import initializers, layers
 
     def convolve(x: Tensor, width: int, shrink: bool = False) -> Tensor:
-        x = layers.Conv2D(width, 3, padding="same", use_bias=False)(x)
+        padding = "same"
+        if shrink and x.shape[1] % 2:  # Pooling would drop the last row and column, so skip them.
+            x, padding = layers.ZeroPadding2D(((1, 0), (1, 0)))(x), "valid"
+        x = layers.Conv2D(width, 3, padding=padding, use_bias=False)(x)
         if shrink:  # Before the normalization, which then has a quarter of the work.
             x = layers.MaxPooling2D(2)(x)
         x = layers.BatchNormalization(scale=False, epsilon=1e-5)(x)
