@@ -18,7 +18,8 @@ def warn(message: str) -> None:
 @contextmanager
 def short_errors() -> Iterator[None]:
     """Wrap a command. SIGTERM unwinds as Ctrl-C does, so that both clean up."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         yield
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

@@ -49,7 +49,11 @@ def test_an_archive_cannot_write_outside_its_folder(source, tmp_path):
         archive.writestr("../../escaped", "x")
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.add(source / "red/0.png", "../../escaped")
-    for name in ("a.zip", "a.tar"):
+    with tarfile.open(tmp_path / "link.tar", "w") as archive:
+        (tmp_path / "link").symlink_to(source)
+        archive.add(tmp_path / "link", "link")
+        archive.add(source / "red/0.png", "link/escaped")
+    for name in ("a.zip", "a.tar", "link.tar"):
         with pytest.raises(UserError, match="leads outside"):
             prepared(tmp_path / name, tmp_path / "out")
     assert not list(tmp_path.rglob("escaped"))

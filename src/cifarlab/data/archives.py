@@ -1,26 +1,34 @@
-"""Unpacks zip and tar archives, never outside the folder that they are given."""
+"""Unpacks zip and tar archives as plain files, never outside the folder that they are given."""
 
 import lzma
+import shutil
 import tarfile
 import zipfile
 import zlib
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import IO
 
 from cifarlab.data.limits import require_file_count, require_space
 from cifarlab.errors import UserError
 
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 
+Entries = Iterator[tuple[str, IO[bytes]]]
+
 
 def unpack(archive: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        if tarfile.is_tarfile(archive):
-            _unpack_tar(archive, folder)
-        else:
-            _unpack_zip(archive, folder)
-    except tarfile.FilterError as error:
-        raise _escape(archive, error.tarinfo.name) from error
+        entries = _tar_entries if tarfile.is_tarfile(archive) else _zip_entries
+        for name, content in entries(archive, folder):
+            path = PureWindowsPath(name)  # It knows both slashes, and PowerShell writes the other.
+            if path.anchor or ".." in path.parts:
+                raise _escape(archive, name)
+            target = folder.joinpath(*path.parts)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with content, target.open("wb") as file:
+                shutil.copyfileobj(content, file)
     except DAMAGE as error:
         raise UserError(
             f"{archive} is not a whole zip or tar archive ({error}). Make or download it again."
@@ -31,24 +39,25 @@ def unpack(archive: Path, folder: Path) -> None:
         ) from error
 
 
-def _unpack_tar(archive: Path, folder: Path) -> None:
+def _tar_entries(archive: Path, folder: Path) -> Entries:
     with tarfile.open(archive) as tar:
         for count, member in enumerate(tar, 1):
             require_file_count(count, archive)
             require_space(member.size, folder, f"Unpacking {archive}")
-            tar.extract(member, folder, filter="data")
+            try:
+                content = tar.extractfile(member)  # A link gives the entry that it points to.
+            except KeyError:
+                raise _escape(archive, member.name) from None
+            if content:
+                yield member.name, content
 
 
-def _unpack_zip(archive: Path, folder: Path) -> None:
+def _zip_entries(archive: Path, folder: Path) -> Entries:
     with zipfile.ZipFile(archive, metadata_encoding="utf-8") as packed:
-        members = packed.infolist()
+        members = [m for m in packed.infolist() if not m.filename.endswith(("/", "\\"))]
         require_file_count(len(members), archive)
         require_space(sum(member.file_size for member in members), folder, f"Unpacking {archive}")
-        for member in members:
-            member.filename = member.filename.replace("\\", "/")  # As PowerShell writes them.
-            if member.filename.startswith("/") or ".." in member.filename.split("/"):
-                raise _escape(archive, member.filename)
-        packed.extractall(folder, members)
+        yield from ((member.filename, packed.open(member)) for member in members)
 
 
 def _escape(archive: Path, name: str) -> UserError:

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.data.splits import assign_splits, drop_duplicates
 from cifarlab.errors import UserError, warn
 from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
+from cifarlab.parallel import process_pool
 from cifarlab.progress import with_progress
 
 BYTES_PER_PIXEL = 3 * (1 + 4)  # In the spool, and as float32.
@@ -87,7 +87,7 @@ def _read_own(source: Path, spool: Spool, scratch: Path) -> tuple[Json, list[Ite
     labelled = _used(items)
     _require_few_classes(len({item.label for item in labelled}))
     _require_room(len(labelled), size, scratch)
-    with ProcessPoolExecutor() as pool:
+    with process_pool() as pool:
         results = decode_all([root / item.name for item in labelled], size, pool)
         shown = with_progress(results, "Reading images", len(labelled))
         for item, result in zip(labelled, shown, strict=True):

@@ -1,19 +1,19 @@
 """Draws the figures of a whole experiment, on every core."""
 
 import os
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from cifarlab.data.dataset import Dataset
 from cifarlab.evaluation.results import Result
 from cifarlab.files import FORMAT_VERSION, Json, atomic, write_json
+from cifarlab.parallel import process_pool
 from cifarlab.reporting.comparison_figures import draw_comparison
 from cifarlab.reporting.model_figures import draw_model
 
 
 def draw_all(summary: dict[str, Json], results: list[Result], data: Dataset, folder: Path) -> None:
     workers = min(len(results), os.cpu_count() or 1)
-    with atomic(folder) as draft, ProcessPoolExecutor(workers) as pool:
+    with atomic(folder) as draft, process_pool(workers) as pool:
         jobs = [pool.submit(draw_model, result, data, draft / result.name) for result in results]
         draw_comparison(summary, results, draft)
         for result, job in zip(results, jobs, strict=True):

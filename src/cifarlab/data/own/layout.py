@@ -1,13 +1,13 @@
 """Gives each file its label and split, from the folders or from CSV files."""
 
-import posixpath
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 
 from cifarlab.data.images import named_like_an_image
 from cifarlab.data.item import Item
-from cifarlab.data.own.label_table import NoLabelsError, Row, read_rows
-from cifarlab.data.own.names import SPLIT_WORDS, fold, split_named, tidy, words
+from cifarlab.data.own.join import join_table
+from cifarlab.data.own.label_table import NoLabelsError
+from cifarlab.data.own.names import fold, split_named, tidy
 from cifarlab.data.own.walk import list_files
 from cifarlab.errors import UserError, warn
 
@@ -26,7 +26,7 @@ def list_items(root: Path) -> list[Item]:
     for table in tables:
         if "submission" not in table.name.lower():  # Kaggle's sample has made-up labels.
             try:
-                items += _join(root, table.name, files, labelled)
+                items += join_table(root, table.name, files, labelled)
             except NoLabelsError as error:
                 complaints.append(str(error))
     with_table = {home[name] for name in labelled}  # Other splits go by their folders.
@@ -90,65 +90,6 @@ def _class_depth(folders: set[tuple[str, ...]], depth: int, split: str) -> int:
             break
         depth += 1
     return depth
-
-
-def _key(name: str) -> str:
-    """A file's name without folders or type. Spreadsheets drop an id's leading zeros."""
-    base = fold(name).rpartition("/")[2]
-    stem = base.rpartition(".")[0] if named_like_an_image(base) and "." in base else base
-    return stem.lstrip("0") if stem.isdigit() else stem
-
-
-def _join(root: Path, table: str, files: list[Item], labelled: dict[str, str]) -> list[Item]:
-    """Add a table's labels to `labelled`, and return its rows that name no file."""
-    named = [SPLIT_WORDS[word] for word in words(table) if word in SPLIT_WORDS]
-    split = named[-1] if len(set(named)) == 1 else None
-    by_key = defaultdict(list)
-    for file in files:
-        by_key[_key(file.name)].append(file)
-
-    missing: list[Item] = []
-    found = False
-    for row in read_rows(root / table):
-        row_split = split_named(row.split) or split
-        item = _find(row, table, row_split, by_key[_key(row.name.replace("\\", "/"))])
-        if item is None:
-            if found or named_like_an_image(row.name) or row.name.isdigit():  # Else a heading.
-                missing.append(Item(row.name, status="missing", note=f"{table}, line {row.line}"))
-        elif row.label:
-            found, item.split = True, item.split or row_split
-            if fold(labelled.setdefault(item.name, tidy(row.label))) != fold(row.label):
-                raise UserError(
-                    f"{table}, line {row.line}: {row.name} is labelled {row.label!r} here and "
-                    f"{labelled[item.name]!r} before. Keep one of the two."
-                )
-    if not found:
-        raise NoLabelsError(f"{table} names none of the images. Its ids must be their file names.")
-    return missing
-
-
-def _find(row: Row, table: str, split: str | None, candidates: list[Item]) -> Item | None:
-    typed = fold(row.name).replace("\\", "/").removeprefix("./").lstrip("/")
-    candidates = [item for item in candidates if not split or item.split in (None, split)]
-    if folder := posixpath.dirname(typed):  # Either path may have more folders in front.
-        homes = [(item, "/" + posixpath.dirname(fold(item.name))) for item in candidates]
-        candidates = [i for i, at in homes if at.endswith(f"/{folder}")] or [
-            i for i, at in homes if f"/{folder}".endswith(at.rstrip("/"))
-        ]
-    beside = posixpath.dirname(table) + "/"
-    for narrower in (
-        lambda name: f"/{fold(name)}".endswith(f"/{typed}"),
-        lambda name: f"/{fold(name)}".rpartition(".")[0].endswith(f"/{typed}"),
-        lambda name: name.startswith(beside),
-    ):
-        if len(candidates) > 1:
-            candidates = [item for item in candidates if narrower(item.name)] or candidates
-    if len(candidates) > 1:
-        raise UserError(
-            f"{table}, line {row.line}: {row.name!r} could be {candidates[0].name} or "
-            f"{candidates[1].name}. Give whole paths, or name the table for its split: train.csv."
-        )
-    return candidates[0] if candidates else None
 
 
 def _unify_spellings(files: list[Item]) -> None:
