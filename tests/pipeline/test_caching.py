@@ -44,7 +44,7 @@ def test_a_parameter_outdates_exactly_the_stages_that_it_affects(project):
 
 
 # These move, check, log or display. None of them decides what an output holds.
-PLUMBING = r"(__init__|backend|check|errors|files|parallel|params|progress|workspace|tracking/.*|data/cache)"
+PLUMBING = r"backend|check|errors|files|parallel|params|progress|workspace|tracking/.*|data/cache"
 ALSO_HARMLESS = {
     "download": {"data/limits", "data/settings", "training/settings"},
     "train": {"evaluation/results"},
