@@ -2,13 +2,13 @@
 models: [fast]
 preprocess: {validation_fraction: 0}
 train:
-  epochs: 17
+  epochs: 26
   skip_easy: 0.6
   batch_size: 512
   learning_rate: 0.1
   hold: 0.1
   label_smoothing: 0.2
   tta: flip_shift
-augment: {shift: 2}
+augment: {shift: 3}
 arch:
-  fast: {widths: [64, 192, 256], depths: [2, 3, 2]}
+  fast: {widths: [64, 192, 320], depths: [2, 3, 2]}
