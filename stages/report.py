@@ -21,8 +21,8 @@ def main() -> None:
     results = [Result.read(Path(), name) for name in run_names(read_yaml())]
     summary = summarize(results, data.split("test").labels)
     write_metrics(summary, results, data.classes, METRICS)
-    draw_all(summary, results, data, FIGURES)
-    write_page(summary, results, data, LEDGER, DATA_FIGURES, FIGURES, PAGE)
+    draw_all(summary, results, data, DATA_FIGURES, FIGURES)
+    write_page(summary, results, data, LEDGER, FIGURES, PAGE)
     Logbook().write(lambda store: sync(store, results, os.getenv("DVC_EXP_NAME")))
     print_leaderboard(summary)
     print(f"\nThe report is {PAGE}. To compare the runs in MLflow: cifarlab ui")

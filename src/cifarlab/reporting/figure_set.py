@@ -1,6 +1,7 @@
 """Draws the figures of a whole experiment, on every core."""
 
 import os
+import shutil
 from pathlib import Path
 
 from cifarlab.data.dataset import Dataset
@@ -11,11 +12,15 @@ from cifarlab.reporting.comparison_figures import draw_comparison
 from cifarlab.reporting.model_figures import draw_model
 
 
-def draw_all(summary: dict[str, Json], results: list[Result], data: Dataset, folder: Path) -> None:
+def draw_all(
+    summary: dict[str, Json], results: list[Result], data: Dataset, data_figures: Path, folder: Path
+) -> None:
     workers = min(len(results), os.cpu_count() or 1)
     with atomic(folder) as draft, process_pool(workers) as pool:
         jobs = [pool.submit(draw_model, result, data, draft / result.name) for result in results]
         draw_comparison(summary, results, draft)
+        # A copy, which stays true of these runs when `explore` is run for other values.
+        shutil.copytree(data_figures, draft / "data", copy_function=shutil.copyfile)
         for result, job in zip(results, jobs, strict=True):
             job.result()
             note = {"key": result.training["key"], "summary": summary[result.model]}

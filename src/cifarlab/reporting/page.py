@@ -22,7 +22,6 @@ def write_page(
     results: list[Result],
     data: Dataset,
     ledger: Path,
-    data_figures: Path,
     figures: Path,
     page: Path,
 ) -> None:
@@ -44,7 +43,7 @@ def write_page(
         statuses=statuses,
         left_out=left_out,
         settings=flatten({"train": job["train"], "augment": job["augment"]}),
-        data_figures=data_figures,
+        data_figures=figures / "data",
         figures=figures,
         reading=reading,
     )

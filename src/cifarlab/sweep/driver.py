@@ -38,7 +38,7 @@ class Driver:
             while not self.search.done():
                 if self.faults:
                     raise UserError(f"A worker cannot run trials: {self.faults[0]!r}")
-                self.alive = set(self.client.nthreads())
+                self.alive = self._workers()
                 for worker in self.alive:
                     if worker not in threads or not threads[worker].is_alive():
                         threads[worker] = threading.Thread(
@@ -52,6 +52,14 @@ class Driver:
                 time.sleep(POLL_SECONDS)
         finally:
             self.alive = set()
+
+    def _workers(self) -> set[str]:
+        try:
+            return set(self.client.nthreads())
+        except Exception as error:  # Dask has many ways to say so.
+            raise UserError(
+                f"Lost the scheduler ({error!r}). Start it and run the same command to go on."
+            ) from error
 
     def _on_epoch(self, event: tuple[float, Any]) -> None:
         if inbox := self.inboxes.get(event[1]["task"]):

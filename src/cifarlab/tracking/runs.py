@@ -11,7 +11,7 @@ from cifarlab.files import Json, fingerprint, read_record, sha256
 from cifarlab.params import flatten
 from cifarlab.tracking.models import MODEL_TAG, log_model, offer_as_champion
 from cifarlab.tracking.store import Store, metrics_at
-from cifarlab.workspace import DATA_FIGURES, FIGURES
+from cifarlab.workspace import FIGURES
 
 CURVES = ("accuracy", "loss", "val_accuracy", "val_loss")
 LOGGED = "cifarlab.logged"
@@ -79,7 +79,8 @@ def sync(store: Store, results: list[Result], experiment: str | None = None) -> 
             store.log(
                 runs[result.name], tags={"dvc.reused_by": _extend(runs[result.name], experiment)}
             )
-    for digest in dict.fromkeys(result.training["data"]["digest"] for result in results):
+    newest_first = sorted(results, key=lambda result: -result.training["started"])
+    for digest in dict.fromkeys(result.training["data"]["digest"] for result in newest_first):
         comparable = [result for result in results if result.training["data"]["digest"] == digest]
         if best := best_on_validation(comparable):
             offer_as_champion(store, runs[best.name], best)
@@ -126,7 +127,7 @@ def _figures_of(result: Result) -> list[Path]:
     note = folder / result.name / "comparison.json"
     if not note.exists() or read_record(note)["key"] != result.training["key"]:
         return []
-    places = (note.parent, folder, result.root / DATA_FIGURES)
+    places = (note.parent, folder, folder / "data")
     return [note, *(path for place in places for path in sorted(place.glob("*.png")))]
 
 
@@ -140,7 +141,7 @@ def _log_figures(store: Store, run: Run, result: Result) -> None:
     }
     over_seeds |= {name: row[name] for name in ("test_ci_low", "test_ci_high", "p_vs_leader")}
     store.log(run, metrics_at(over_seeds, time.time()))
-    folders = {note.parent.name: "figures", DATA_FIGURES.name: "figures/data"}
+    folders = {note.parent.name: "figures", "data": "figures/data"}
     for path in figures:
         folder = folders.get(path.parent.name, "figures/comparison")
         store.client.log_artifact(run.info.run_id, str(path), folder)
