@@ -23,6 +23,7 @@ train:
   label_smoothing: 0.1 # share of each label spread over all classes
   class_weights: false # true makes every class count equally
   skip_easy: 0 # share of images, mostly easy ones, left out of each epoch after the first
+  validate_from: 1 # the first epoch that is validated; the last always is
   patience: 0 # stop after this many epochs without a better one; 0 never does
   initializer: identity # for convolutions: identity, glorot_uniform or he_normal
   batchnorm_momentum: 0.85 # Keras's 0.99 lags behind a short run

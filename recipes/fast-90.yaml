@@ -1,7 +1,8 @@
 # 90% on CIFAR-10, from one view of each image. Times are in docs/performance.md.
 models: [fast]
 train:
-  epochs: 10
+  epochs: 13
+  validate_from: 13
   skip_easy: 0.6
   batch_size: 256
   learning_rate: 0.075

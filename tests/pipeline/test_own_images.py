@@ -12,6 +12,7 @@ def test_a_folder_runs_through_and_stays_private_and_unchanged(project, tmp_path
     (folder / NAMES[0] / "broken.jpg").write_text("?")
     before = {path: sha256(path) for path in folder.rglob("*.*") if path.is_file()}
     changes = ["data.source=my-data/Kätzchen (neu)", "models=[fast]", "preprocess.image_size=64"]
+    changes.append("train.validate_from=3")
     output = project.run("cifarlab", "run", "default", *(f"-S{change}" for change in changes))
 
     assert "1 unreadable" in output

@@ -75,6 +75,12 @@ def test_early_stopping_keeps_the_best_epoch(digits):
     assert saved_accuracy(trained, digits) == pytest.approx(max(scores), abs=1e-5)
 
 
+def test_validation_can_wait_but_not_past_the_last_epoch(digits):
+    trained = train(job_with({"train.validate_from": 9}), digits)
+    assert [row["val_accuracy"] is None for row in trained.history] == [True, False]
+    assert trained.best_epoch == 2
+
+
 def test_divergence_stops_the_run(digits):
     with pytest.raises(UserError, match=r"diverged in epoch 1.*train.learning_rate"):
         train(job_with({"train.optimizer": "sgd", "train.learning_rate": 1e20}, "basic"), digits)

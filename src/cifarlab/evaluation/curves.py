@@ -9,9 +9,10 @@ def reading(history: list[Json]) -> str:
     last = history[-1]
     if last["val_loss"] is None:
         return "There is no validation split, so the curves cannot show overfitting."
-    if len(history) == 1:
-        return "One epoch is too few to show a trend."
-    lowest = min(history, key=lambda row: row["val_loss"])
+    validated = [row for row in history if row["val_loss"] is not None]
+    if len(validated) == 1:
+        return "One validated epoch is too few to show a trend."
+    lowest = min(validated, key=lambda row: row["val_loss"])
     if lowest is last:
         return "Still improving: validation loss is lowest in the last epoch, so try more epochs."
     if last["val_loss"] <= lowest["val_loss"] * (1 + NOISE):

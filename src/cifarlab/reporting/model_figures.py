@@ -47,7 +47,7 @@ def _curves(training: Json, path: Path) -> None:
                 (metric, "training", BLUE),
                 (f"val_{metric}", "validation", ORANGE),
             ):
-                if history[0][key] is not None:
+                if history[-1][key] is not None:
                     axes.plot(epochs, [row[key] for row in history], ".-", color=ink, label=label)
             axes.axvline(training["best_epoch"], color=GREY, linestyle=":", label="saved epoch")
             axes.set(title=metric.capitalize(), xlabel="epoch")

@@ -68,6 +68,8 @@ class Search:
             return trial
 
     def is_weak(self, trial: Trial, row: Json) -> bool:
+        if row["val_accuracy"] is None:
+            return False
         with self._lock:
             if row["epoch"] >= math.ceil(self.space.job(trial.params)["train.epochs"]):
                 return False  # There is nothing left to save.

@@ -18,10 +18,10 @@ class State:
     @property
     def best_epoch(self) -> int:
         """The highest validation accuracy, then the lowest loss. Without validation, the last."""
-        if self.history[-1]["val_accuracy"] is None:
+        scored = [row for row in self.history if row["val_accuracy"] is not None]
+        if not scored:
             return len(self.history)
-        best = max(self.history, key=lambda row: (row["val_accuracy"], -row["val_loss"]))
-        return int(best["epoch"])
+        return int(max(scored, key=lambda row: (row["val_accuracy"], -row["val_loss"]))["epoch"])
 
     @property
     def seconds(self) -> float:

@@ -79,9 +79,10 @@ def train(
             _require_finite(logs, job, epoch)
             on_step(done + step + 1, total)
 
+        validate = len(validation) and epoch + 1 >= min(settings.validate_from, len(steps))
         logs = trainer.fit(
             batches(training, order, batch, per_image),
-            validation_data=held_out if len(validation) else None,
+            validation_data=held_out if validate else None,
             callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=after_step)],
             shuffle=False,
             verbose=0,

@@ -27,6 +27,7 @@ class TrainSettings(Settings):
     label_smoothing: Fraction
     class_weights: bool
     skip_easy: Fraction
+    validate_from: int = Field(ge=1)
     patience: int = Field(ge=0)
     initializer: Literal["identity", "glorot_uniform", "he_normal"]
     batchnorm_momentum: Fraction
