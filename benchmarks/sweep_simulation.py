@@ -47,7 +47,11 @@ def main(folder: Path) -> None:
     search, logbook = Search(space, TRIALS, folder / "journal"), Logbook()
     parent = search.study.user_attrs | {"name": "simulation", "data": {"name": "none"}}
     options = {"threads_per_worker": 1, "processes": False, "silence_logs": logging.CRITICAL}
-    private = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    private: Json = {
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    private["worker_dashboard_address"] = "127.0.0.1:0"
     with (
         LocalCluster(n_workers=WORKERS, host="127.0.0.1", **options, **private) as cluster,
         Client(cluster) as client,

@@ -85,7 +85,11 @@ def _cluster(scheduler: str | None) -> Iterator[Client]:
         return
     # One worker with every core, so that the winner trains to the same weights under DVC.
     options = {"n_workers": 1, "threads_per_worker": 1, "memory_limit": None, "processes": False}
-    private = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    private: Json = {
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    private["worker_dashboard_address"] = "127.0.0.1:0"
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
