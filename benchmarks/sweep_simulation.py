@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
     }
     private["worker_dashboard_address"] = "127.0.0.1:0"
     with (
-        LocalCluster(n_workers=WORKERS, host="127.0.0.1", **options, **private) as cluster,
+        LocalCluster(n_workers=WORKERS, **options, **private) as cluster,
         Client(cluster) as client,
     ):
         records = Records(search, parent, logbook, Live(console=Console(quiet=True)))
