@@ -1,11 +1,13 @@
 """A simulation: how busy the sweep's driver keeps 64 workers whose trials only wait."""
 
 import logging
+import multiprocessing
 import os
 import tempfile
 import time
 from pathlib import Path
 
+import dask
 import numpy as np
 from distributed import Client, LocalCluster, get_worker
 from rich.console import Console
@@ -19,7 +21,7 @@ from cifarlab.sweep.search import Search
 from cifarlab.sweep.space import Space
 from cifarlab.tracking.live import Logbook
 
-WORKERS, TRIALS, EPOCHS, EPOCH_SECONDS = 64, 256, 5, 4
+WORKERS, TRIALS, EPOCHS, EPOCH_SECONDS = 64, 160, 5, 10
 spans: list[tuple[float, float]] = []
 
 
@@ -39,26 +41,44 @@ def wait(params: Json, topic: str) -> Json:
     return {"val_accuracy": score}
 
 
-def main(folder: Path) -> None:
-    from benchmarks import sweep_simulation as shared  # The workers' copy of this module.
+def timed_spans() -> list[tuple[float, float]]:
+    return spans
 
+
+def host_workers(addresses: "multiprocessing.Queue[str]") -> None:
+    """All share one process, apart from the driver's. Their own monitors would fill it."""
+    quiet: Json = {"worker.profile.enabled": False, "admin.system-monitor.interval": "60s"}
+    quiet |= {"admin.tick.interval": "1s", "admin.system-monitor.gil.enabled": False}
+    dask.config.set({f"distributed.{key}": value for key, value in quiet.items()})
+    cluster = LocalCluster(
+        n_workers=WORKERS,
+        threads_per_worker=1,
+        memory_limit=None,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        silence_logs=logging.CRITICAL,
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+    addresses.put(cluster.scheduler_address)
+    time.sleep(3600)
+
+
+def main(folder: Path) -> None:
+    from benchmarks import sweep_simulation as shared  # Under the name that the workers know.
+
+    addresses: multiprocessing.Queue[str] = multiprocessing.Queue()
+    multiprocessing.Process(target=host_workers, args=[addresses], daemon=True).start()
     space = Space(Path("sweeps/example.yaml"), recipe("default", {"train.epochs": EPOCHS}))
     os.environ["DVC_ROOT"] = str(folder)
-    search, logbook = Search(space, TRIALS, folder / "journal"), Logbook()
+    search = Search(space, TRIALS, folder / "journal")
     parent = search.study.user_attrs | {"name": "simulation", "data": {"name": "none"}}
-    options = {"threads_per_worker": 1, "processes": False, "silence_logs": logging.CRITICAL}
-    private: Json = {
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    private["worker_dashboard_address"] = "127.0.0.1:0"
-    with (
-        LocalCluster(n_workers=WORKERS, **options, **private) as cluster,
-        Client(cluster) as client,
-    ):
-        records = Records(search, parent, logbook, Live(console=Console(quiet=True)))
+    with Client(addresses.get()) as client:
+        records = Records(search, parent, Logbook(), Live(console=Console(quiet=True)))
         Driver(client, search, lambda worker: shared.wait).run(records.update)
-    starts, ends = np.array(shared.spans).T
+        starts, ends = np.array(client.submit(shared.timed_spans).result()).T
     busy = (np.minimum(ends, starts.max()) - starts).sum() / (WORKERS * np.ptp(starts))
     print(f"{busy:.1%} busy from the first trial's start to the last one's")
 

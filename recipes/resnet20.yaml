@@ -1,4 +1,4 @@
-# ResNet-20 past 90% on CIFAR-10.
+# A longer ResNet-20 run, aimed at 90% on CIFAR-10.
 models: [resnet20]
 train:
   epochs: 26

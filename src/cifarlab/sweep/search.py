@@ -64,8 +64,8 @@ class Search:
                 trial, self._asked = self.study.ask(), self._asked + 1
             else:
                 return None
-            self.space.draw(trial)
-            return trial
+        self.space.draw(trial)  # The slow part, which must not hold up the running trials.
+        return trial
 
     def is_weak(self, trial: Trial, row: Json) -> bool:
         if row["val_accuracy"] is None:
