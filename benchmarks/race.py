@@ -6,7 +6,7 @@ import shlex
 import statistics
 from pathlib import Path
 
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 from benchmarks.common import dataset, last_json, measure, recipe
 from cifarlab.files import Json, write_json
@@ -52,10 +52,11 @@ def draw(results: Json, path: Path) -> None:
             stock, REFERENCE_ACCURACY, "s", color=GREY, label="stock Keras (reported accuracy)"
         )
         axes.set(xscale="log", xlabel="training time in seconds", ylabel="CIFAR-10 test accuracy")
-        axes.xaxis.set_major_formatter(ScalarFormatter())
+        axes.set_xticks([10, 30, 100, 300, 1000], ["10", "30", "100", "300", "1000"])
+        axes.minorticks_off()
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid()
-        axes.legend(loc="upper left")
+        axes.figure.legend(ncols=3, loc="outside lower center")
 
 
 def main() -> None:
