@@ -1,14 +1,22 @@
-"""A pool of processes that gives way at once to an error or to Ctrl-C."""
+"""Work on every core."""
 
+import os
 import signal
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 
+def cores() -> int:
+    """Those that this process may use, which on a cluster are fewer than the machine has."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return allowed or 1
+
+
 @contextmanager
-def process_pool(workers: int | None = None) -> Iterator[ProcessPoolExecutor]:
-    pool = ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+def process_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+    """It gives way at once to an error or to Ctrl-C."""
+    pool = ProcessPoolExecutor(max(1, min(jobs, cores())), initializer=_leave_signals_to_parent)
     try:
         yield pool
     finally:

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
 
 from cifarlab.data.item import Item
 
-PIECE_BYTES = 1 << 21
+PIECE_BYTES = 1 << 19
 
 
 class Spool:
@@ -19,8 +20,7 @@ class Spool:
     def __init__(self, file: IO[bytes], size: int) -> None:
         self.file, self.shape, self.stride = file, (size, size, 3), size * size * 3
 
-    def add(self, item: Item, pixels: np.ndarray) -> None:
-        content = pixels.tobytes()
+    def add(self, item: Item, content: bytes) -> None:
         item.digest = hashlib.sha256(content).digest()[:16]
         item.row = self.file.tell() // self.stride
         self.file.write(content)
@@ -45,10 +45,15 @@ class Spool:
         # Whole rows at a time: NumPy is slow to broadcast over an axis of three.
         shift, scale = (np.tile(values, self.shape[1]).astype("<f4") for values in (mean, std))
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(items), *self.shape)}
-        with path.open("wb") as file:
-            np.lib.format.write_array_header_1_0(file, header)
-            for piece in self.pieces(items):
-                file.write(((piece.reshape(-1, len(shift)) - shift) / scale).data)
+        with path.open("wb") as file, ThreadPoolExecutor(1) as writer:
+            written: Future[Any] = writer.submit(np.lib.format.write_array_header_1_0, file, header)
+            for piece in self.pieces(items):  # Each is normalized while the last is written.
+                values = piece.reshape(-1, len(shift)).astype("<f4")
+                values -= shift
+                values /= scale
+                written.result()
+                written = writer.submit(file.write, values.data)
+            written.result()
 
 
 def mean_and_deviation(histogram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,8 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +12,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cifarlab.data.limits import MAX_PIXELS
 from cifarlab.errors import UserError
+from cifarlab.parallel import cores, process_pool
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF")
 SUFFIXES = {
@@ -44,7 +44,7 @@ def named_like_an_image(name: str) -> bool:
     return name.rpartition(".")[2].lower() in SUFFIXES
 
 
-def decode(source: Path | IO[bytes], size: int) -> np.ndarray:
+def decode(source: str | Path | IO[bytes], size: int) -> np.ndarray:
     """Upright RGB bytes, squeezed to a square. The content decides the format, not the name."""
     try:
         with Image.open(source, formats=FORMATS) as image:
@@ -54,7 +54,7 @@ def decode(source: Path | IO[bytes], size: int) -> np.ndarray:
             ImageOps.exif_transpose(image, in_place=True)
             return resize(image, size)
     except Image.DecompressionBombError as error:
-        name = source if isinstance(source, Path) else "The image"
+        name = source if isinstance(source, str | Path) else "The image"
         limit = f"{MAX_PIXELS // 10**6} megapixels"
         raise UserError(f"{name} has more than {limit}. Shrink it or remove it.") from error
     except UnidentifiedImageError as error:
@@ -77,20 +77,22 @@ def resize(image: Image.Image, size: int) -> np.ndarray:
     return np.asarray(image)
 
 
-def decode_all(paths: Sequence[Path], size: int, pool: Executor) -> Iterator[np.ndarray | str]:
+def decode_all(root: Path, names: Sequence[str], size: int) -> Generator[bytes | str, None, None]:
     """Each file's pixels, or why it has none, in order and with few in memory at a time."""
-    work = functools.partial(_pixels_or_reason, size=size)
-    running: Iterator[np.ndarray | str] = iter(())
-    for start in range(0, len(paths), FILES_IN_FLIGHT):
-        part = paths[start : start + FILES_IN_FLIGHT]
-        following = pool.map(work, part, chunksize=max(1, len(part) // 32))
+    # Text and bytes pass between processes several times quicker than paths and arrays.
+    work = functools.partial(_pixels_or_reason, str(root), size)
+    running: Iterator[bytes | str] = iter(())
+    with process_pool(len(names)) as pool:
+        for start in range(0, len(names), FILES_IN_FLIGHT):
+            part = names[start : start + FILES_IN_FLIGHT]
+            following = pool.map(work, part, chunksize=max(1, len(part) // (8 * cores())))
+            yield from running
+            running = following
         yield from running
-        running = following
-    yield from running
 
 
-def _pixels_or_reason(path: Path, size: int) -> np.ndarray | str:
+def _pixels_or_reason(root: str, size: int, name: str) -> bytes | str:
     try:
-        return decode(path, size)
+        return decode(f"{root}/{name}", size).tobytes()
     except UnreadableError as error:
         return str(error)

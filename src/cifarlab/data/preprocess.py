@@ -3,6 +3,7 @@
 import hashlib
 import re
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,6 @@ from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.data.splits import assign_splits, drop_duplicates
 from cifarlab.errors import UserError, warn
 from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
-from cifarlab.parallel import process_pool
 from cifarlab.progress import with_progress
 
 BYTES_PER_PIXEL = 3 * (1 + 4)  # In the spool, and as float32.
@@ -73,8 +73,8 @@ def _read_public(raw: Path, spool: Spool, scratch: Path) -> tuple[Json, list[Ite
     for row, (pixels, label) in enumerate(zip(np.asarray(images), labels, strict=True)):
         split = "train" if row < source["counts"][0] else "test"
         items.append(Item(f"{source['name']}/{row}", source["classes"][label], split))
-        fits = pixels.shape == spool.shape
-        spool.add(items[-1], pixels if fits else resize(Image.fromarray(pixels), size))
+        fitted = pixels if pixels.shape == spool.shape else resize(Image.fromarray(pixels), size)
+        spool.add(items[-1], fitted.tobytes())
     return source, items
 
 
@@ -87,8 +87,7 @@ def _read_own(source: Path, spool: Spool, scratch: Path) -> tuple[Json, list[Ite
     labelled = _used(items)
     _require_few_classes(len({item.label for item in labelled}))
     _require_room(len(labelled), size, scratch)
-    with process_pool() as pool:
-        results = decode_all([root / item.name for item in labelled], size, pool)
+    with closing(decode_all(root, [item.name for item in labelled], size)) as results:
         shown = with_progress(results, "Reading images", len(labelled))
         for item, result in zip(labelled, shown, strict=True):
             if not isinstance(result, str):
@@ -124,9 +123,10 @@ def _write(
     settings: PreprocessSettings,
     folder: Path,
 ) -> Json:
-    mean, std = mean_and_deviation(spool.histogram(splits["train"]))
     if settings.normalize == "unit":
         mean, std = np.zeros(3), np.full(3, 255.0)
+    else:
+        mean, std = mean_and_deviation(spool.histogram(splits["train"]))
     number = {name: position for position, name in enumerate(classes)}
     digests = {}
     for split, items in splits.items():

@@ -1,6 +1,5 @@
 """Classifies images with ONNX Runtime, which starts and runs far quicker than TensorFlow."""
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from cifarlab.data.own.walk import list_files
 from cifarlab.errors import UserError, warn
 from cifarlab.files import atomic, sha256
 from cifarlab.inference.model_file import locate, read_card
+from cifarlab.parallel import cores
 from cifarlab.text import printable
 
 PIXELS_PER_BATCH = 32 * 32 * 32
@@ -65,9 +65,9 @@ class Classifier:
     def predict(self, *paths: str | Path) -> list[Prediction]:
         """Classify files and folders. An unreadable file in a folder is named and skipped."""
         given = {Path(path) for path in paths}
-        files, cores = list(_files(map(Path, paths))), os.cpu_count() or 1
-        step = max(1, min(self._batch, len(files) // cores))
-        pool = ThreadPoolExecutor(cores)
+        files = list(_files(map(Path, paths)))
+        step = max(1, min(self._batch, len(files) // cores()))
+        pool = ThreadPoolExecutor(cores())
         try:
             batches = (files[at : at + step] for at in range(0, len(files), step))
             parts = pool.map(lambda batch: self._predict_batch(batch, given), batches)

@@ -1,6 +1,5 @@
 """Draws the figures of a whole experiment, on every core."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from cifarlab.reporting.model_figures import draw_model
 def draw_all(
     summary: dict[str, Json], results: list[Result], data: Dataset, data_figures: Path, folder: Path
 ) -> None:
-    workers = min(len(results), os.cpu_count() or 1)
-    with atomic(folder) as draft, process_pool(workers) as pool:
+    with atomic(folder) as draft, process_pool(len(results)) as pool:
         jobs = [pool.submit(draw_model, result, data, draft / result.name) for result in results]
         draw_comparison(summary, results, draft)
         # A copy, which stays true of these runs when `explore` is run for other values.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cifarlab.backend import tf
 from cifarlab.errors import UserError
+from cifarlab.parallel import cores
 from cifarlab.training.settings import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -17,8 +18,7 @@ def usual_threads() -> int:
     chosen = os.getenv("CIFARLAB_THREADS", "")
     if chosen and not (chosen.isdigit() and int(chosen)):
         raise UserError(f"CIFARLAB_THREADS is {chosen!r}. Set it to a whole number above 0.")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(chosen or cores or 1)
+    return int(chosen or cores())
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """Gives each file its label and split, from the folders or from CSV files."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from cifarlab.data.images import named_like_an_image
@@ -18,8 +18,8 @@ def list_items(root: Path) -> list[Item]:
     for table in tables:
         table.leave_out("not an image")
     files = [item for item in items if item.status == "used"]
-    by_folder = _read_folders(files)
-    home = {item.name: item.split for item in files}
+    _read_folders(files)
+    homes = [item.split for item in files]  # Before a table moves any.
 
     labelled: dict[str, str] = {}
     complaints = []
@@ -29,9 +29,10 @@ def list_items(root: Path) -> list[Item]:
                 items += join_table(root, table.name, files, labelled)
             except NoLabelsError as error:
                 complaints.append(str(error))
-    with_table = {home[name] for name in labelled}  # Other splits go by their folders.
-    for item in files:
-        item.label = (labelled if home[item.name] in with_table else by_folder).get(item.name)
+    with_table = {home for item, home in zip(files, homes, strict=True) if item.name in labelled}
+    for item, home in zip(files, homes, strict=True):
+        if home in with_table:  # Other splits go by their folders.
+            item.label = labelled.get(item.name)
         if item.label is None:
             item.leave_out("unlabelled")
 
@@ -44,12 +45,14 @@ def list_items(root: Path) -> list[Item]:
     return items
 
 
-def _read_folders(files: list[Item]) -> dict[str, str]:
-    """Set each file's split, and return the class folder of each that has one."""
-    folders = {item.name: item.name.split("/")[:-1] for item in files}
+def _read_folders(files: list[Item]) -> None:
+    """Set each file's split and label, where its folders give them."""
+    folders = defaultdict(list)
+    for item in files:
+        folders[tuple(item.name.split("/")[:-1])].append(item)
     # A README beside the data must not hide its layout.
-    pictured = {tuple(folders[item.name]) for item in files if named_like_an_image(item.name)}
-    pictured = pictured or set(map(tuple, folders.values()))
+    pictured = {f for f, held in folders.items() if any(named_like_an_image(i.name) for i in held)}
+    pictured = pictured or set(folders)
 
     depth = _shared_depth(pictured, 0)
     tops = {folder[depth] for folder in pictured if len(folder) > depth}
@@ -63,16 +66,15 @@ def _read_folders(files: list[Item]) -> dict[str, str]:
         for top, split in splits.items()
     }
 
-    labels = {}
-    for item in files:
-        folder, level = folders[item.name], depth
+    for folder, held in folders.items():
+        home, level = None, depth
         if splits:
             if len(folder) <= depth or folder[depth] not in splits:
                 continue
-            item.split, level = splits[folder[depth]], class_depth[folder[depth]]
-        if len(folder) > level:
-            labels[item.name] = tidy(folder[level])
-    return labels
+            home, level = splits[folder[depth]], class_depth[folder[depth]]
+        label = tidy(folder[level]) if len(folder) > level else None
+        for item in held:
+            item.split, item.label = home, label
 
 
 def _shared_depth(folders: set[tuple[str, ...]], depth: int) -> int:
