@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 from cifarlab.errors import UserError
@@ -10,18 +11,6 @@ from cifarlab.params import PARAMS_FILE
 from cifarlab.workspace import git
 
 PACKAGE = Path(__file__).parent
-TEMPLATE = (
-    ".dvc/config",
-    ".dvc/.gitignore",
-    ".dvcignore",
-    ".gitignore",
-    "datasets",
-    "dvc.yaml",
-    "my-data/.gitkeep",
-    "recipes",
-    "stages",
-    "sweeps",
-)
 
 
 def create_project(folder: Path) -> None:
@@ -29,14 +18,14 @@ def create_project(folder: Path) -> None:
         raise UserError(f"{folder} is not empty, and nothing is overwritten. Name a new folder.")
     if not shutil.which("git"):
         raise UserError("A project needs git. Install it.")
-    source = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parents[1]
+    source, names = _template()
     clutter = shutil.ignore_patterns("__pycache__", "template")
     folder = folder.resolve()
     with atomic(folder / ".git") as repository:
         draft = repository.with_name("project")
         # The project gets the code too, so that DVC can version it and the user can edit it.
         shutil.copytree(PACKAGE, draft / "src/cifarlab", ignore=clutter)
-        for name in TEMPLATE:
+        for name in names:
             (draft / name).parent.mkdir(exist_ok=True)
             if (source / name).is_dir():
                 shutil.copytree(source / name, draft / name, ignore=clutter)
@@ -46,6 +35,15 @@ def create_project(folder: Path) -> None:
         start_repository(draft)
         for path in draft.iterdir():  # One by one, since the user's shell may be inside `folder`.
             path.rename(repository if path.name == ".git" else folder / path.name)
+
+
+def _template() -> tuple[Path, list[str]]:
+    """In a checkout, the files that the wheel would carry."""
+    if (packed := PACKAGE / "template").exists():
+        return packed, [path.name for path in packed.iterdir()]
+    root = PACKAGE.parents[1]
+    build = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    return root, list(build["targets"]["wheel"]["force-include"])
 
 
 def start_repository(folder: str | Path) -> None:
