@@ -13,9 +13,9 @@ from cifarlab.training.settings import Views
 
 def shipped_model(network: keras.Model, data: Dataset, views: Views) -> keras.Model:
     pixels = keras.Input((data.size, data.size, 3), name="pixels")
-    images = keras.layers.Rescaling((1 / data.std).tolist(), (-data.mean / data.std).tolist())(
-        pixels
-    )
+    # For a whole row of pixels, since runtimes are slow to broadcast over an axis of three.
+    scale, offset = ([v.tolist()] * data.size for v in (1 / data.std, -data.mean / data.std))
+    images = keras.layers.Rescaling(scale, offset)(pixels)
 
     def mirrored(x: Tensor) -> Tensor:
         return keras.layers.Average()([network(x), network(keras.ops.flip(x, axis=2))])
