@@ -23,7 +23,7 @@ from cifarlab.errors import UserError, warn
 from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
 from cifarlab.progress import with_progress
 
-BYTES_PER_PIXEL = 3 * (1 + 4)  # In the spool, and as float32.
+BYTES_PER_PIXEL = 2 * 3 * 4  # As float32, twice: DVC copies to its cache before it links.
 
 
 def preprocess(
