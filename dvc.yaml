@@ -85,7 +85,7 @@ stages:
   report:
     cmd: python -m stages.report
     deps:
-      - models
+      # Each evaluation changes with its model. `models` would hide that key in `dvc exp show`.
       - evaluations
       - data/processed
       - data/files.csv

@@ -21,6 +21,8 @@ def test_a_new_seed_trains_alone_and_a_restored_experiment_reaches_mlflow(projec
     )
     assert "±" in output
     assert "detached" not in output
+    table = project.run("dvc", "exp", "show", "--csv", "--drop", ".*", "--keep", "models$|seeds")
+    assert table.splitlines()[:2] == ["models,seeds", "['basic'],\"[0, 1]\""]
 
     runs = {run.data.tags["cifarlab.key"]: run for run in project.runs()}
     reference = project.run("git", "for-each-ref", "--format=%(refname)", "refs/exps/*/*/seeds")
