@@ -78,7 +78,8 @@ def _cluster(scheduler: str | None) -> Iterator[Client]:
             client = Client(scheduler, timeout=CONNECT_SECONDS)
         except (OSError, ValueError, TypeError) as error:
             raise UserError(
-                f"No Dask scheduler at {scheduler}: {error}. Check the address."
+                f"No Dask scheduler at {scheduler}: {error}. "
+                "Check the address and, for tls://, the certificates in Dask's configuration."
             ) from error
         with client:
             yield client
