@@ -95,3 +95,12 @@ def test_limits_are_named(source, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILES", 59)
     with pytest.raises(UserError, match="more than 59 files"):
         prepared(source, tmp_path / "out")
+
+
+def test_the_disk_must_hold_the_arrays_and_the_copy_that_dvc_makes(source, tmp_path, monkeypatch):
+    data, _ = prepared(source, tmp_path / "out")
+    arrays = sum(data.split(name).images.nbytes for name in ("train", "val", "test"))
+    nearly_enough = shutil.disk_usage(tmp_path)._replace(free=2 * arrays - 1)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: nearly_enough)
+    with pytest.raises(UserError, match="60 images at 32 pixels needs"):
+        prepared(source, tmp_path / "out")
