@@ -5,6 +5,6 @@ train:
   validate_from: 24
   skip_easy: 0.5
   batch_size: 256
-  learning_rate: 0.06
+  learning_rate: 0.11
   hold: 0.1
 augment: {shift: 2}
