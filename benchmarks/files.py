@@ -20,7 +20,7 @@ from cifarlab.inference.classifier import Classifier
 
 
 def write_folders(root: Path) -> None:
-    """CIFAR-10 as 60,000 PNG files, and 40 of it blown up to grainy 12-megapixel JPEG files."""
+    """CIFAR-10 as 60,000 PNG files, and 200 of it blown up to grainy 12-megapixel JPEG files."""
     data = dataset(recipe("default"))
     grain = np.random.default_rng(0).integers(12, size=(3000, 4000, 1), dtype=np.uint8)
     for name in ("train", "val", "test"):
@@ -29,7 +29,7 @@ def write_folders(root: Path) -> None:
             picture = Image.fromarray(data.pixels(image))
             (root / f"small/{label}").mkdir(parents=True, exist_ok=True)
             picture.save(root / f"small/{label}/{name}{row}.png", compress_level=1)
-            if name == "test" and row < 40:
+            if name == "test" and row < 200:
                 (root / f"photos/{row % 2}").mkdir(parents=True, exist_ok=True)
                 large = np.minimum(np.asarray(picture.resize((4000, 3000))), 243) + grain
                 Image.fromarray(large).save(root / f"photos/{row % 2}/{row}.jpg", quality=92)

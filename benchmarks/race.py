@@ -12,7 +12,7 @@ from benchmarks.common import dataset, last_json, measure, recipe
 from cifarlab.files import Json, write_json
 from cifarlab.reporting.style import BLUE, GREY, ORANGE, drawing
 
-SEEDS = {"fast-82": (21, 22, 23), "fast-90": (21, 22, 23), "fast-94": (21,)}
+SEEDS = {"fast-82": (11, 12, 13), "fast-90": (11, 12, 13), "fast-94": (31,)}
 REFERENCE_IMAGES = 800_000  # What reference-batchnorm trains on in all.
 REFERENCE_ACCURACY = 0.8157  # As its tutorial reports.
 

@@ -1,11 +1,11 @@
 # 90% on CIFAR-10, from one view of each image. Times are in docs/performance.md.
 models: [fast]
 train:
-  epochs: 11.5
-  validate_from: 12
+  epochs: 13
+  validate_from: 13
   skip_easy: 0.6
   batch_size: 256
-  learning_rate: 0.13
+  learning_rate: 0.075
   hold: 0.1
   label_smoothing: 0.2
 augment: {shift: 2}

@@ -2,13 +2,13 @@
 models: [fast]
 preprocess: {validation_fraction: 0}
 train:
-  epochs: 28
-  skip_easy: 0.6
+  epochs: 22
+  skip_easy: 0.5
   batch_size: 512
-  learning_rate: 0.15
+  learning_rate: 0.12
   hold: 0.1
   label_smoothing: 0.2
   tta: flip_shift
 augment: {shift: 2, cutout: 8}
 arch:
-  fast: {widths: [64, 192, 256], depths: [2, 3, 2]}
+  fast: {widths: [96, 256, 384], depths: [2, 3, 2]}
