@@ -1,4 +1,4 @@
-# A longer ResNet-20 run, aimed at 90% on CIFAR-10.
+# ResNet-20 past 90% on CIFAR-10. Its time is in docs/results.md.
 models: [resnet20]
 train:
   epochs: 26
