@@ -1,6 +1,5 @@
 """A simulation: how busy the sweep's driver keeps 64 workers whose trials only wait."""
 
-import logging
 import multiprocessing
 import os
 import tempfile
@@ -15,6 +14,7 @@ from rich.live import Live
 
 from benchmarks.common import recipe
 from cifarlab.files import Json
+from cifarlab.sweep.command import PRIVATE_CLUSTER
 from cifarlab.sweep.driver import Driver
 from cifarlab.sweep.records import Records
 from cifarlab.sweep.search import Search
@@ -57,10 +57,7 @@ def host_workers(addresses: "multiprocessing.Queue[str]") -> None:
         processes=False,
         protocol="tcp",
         host="127.0.0.1",
-        silence_logs=logging.CRITICAL,
-        dashboard_address=None,
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        **PRIVATE_CLUSTER,
     )
     addresses.put(cluster.scheduler_address)
     time.sleep(3600)

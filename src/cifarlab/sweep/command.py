@@ -32,6 +32,13 @@ from cifarlab.tracking.provenance import provenance
 from cifarlab.workspace import PROCESSED, state_folder
 
 CONNECT_SECONDS = 8
+# Quiet, and with Dask's status pages on loopback only.
+PRIVATE_CLUSTER: Json = {
+    "silence_logs": logging.CRITICAL,
+    "dashboard_address": None,
+    "worker_dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 
 
 def run_sweep(root: Path, path: Path, trials: int | None, scheduler: str | None) -> None:
@@ -86,16 +93,9 @@ def _cluster(scheduler: str | None) -> Iterator[Client]:
         return
     # One worker with every core, so that the winner trains to the same weights under DVC.
     options = {"n_workers": 1, "threads_per_worker": 1, "memory_limit": None, "processes": False}
-    private: Json = {
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    private["worker_dashboard_address"] = "127.0.0.1:0"
     with (
         tempfile.TemporaryDirectory() as folder,
-        LocalCluster(
-            **options, **private, local_directory=folder, silence_logs=logging.CRITICAL
-        ) as cluster,
+        LocalCluster(**options, **PRIVATE_CLUSTER, local_directory=folder) as cluster,
         Client(cluster) as client,
     ):
         yield client
