@@ -9,7 +9,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 STAMP := .venv/made-$(firstword $(shell pwd | cksum))
 
 setup: $(STAMP)
-	@.venv/bin/python -c 'from cifarlab.project import start_repository; start_repository(".")'
+	@.venv/bin/python -c 'from cifarlab.config.project import start_repository; start_repository(".")'
 
 $(STAMP): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cifarlab needs Python 3.11 or newer. Try: make PYTHON=python3.11")'

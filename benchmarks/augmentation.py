@@ -5,7 +5,7 @@ from keras.src.legacy.preprocessing.image import ImageDataGenerator
 
 from benchmarks.common import dataset, quickest, recipe
 from benchmarks.throughput import our_rate
-from cifarlab.backend import tf
+from cifarlab.base.backend import tf
 from cifarlab.params import flatten
 from cifarlab.training import augment
 from cifarlab.training.settings import AugmentSettings

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import dataset, quickest, recipe
-from cifarlab.backend import keras
+from cifarlab.base.backend import keras
 from cifarlab.data.preprocess import preprocess
 from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.inference.classifier import Classifier

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.common import dataset, recipe
 from benchmarks.stock import IMAGES
+from cifarlab.base.files import Json
 from cifarlab.evaluation.metrics import accuracy
-from cifarlab.files import Json
 from cifarlab.inference.scoring import probabilities
 from cifarlab.training import device
 from cifarlab.training.loop import resolve, train

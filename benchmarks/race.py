@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.ticker import PercentFormatter
 
 from benchmarks.common import dataset, last_json, measure, recipe
-from cifarlab.files import Json, write_json
+from cifarlab.base.files import Json, write_json
 from cifarlab.reporting.style import BLUE, GREY, ORANGE, drawing
 
 SEEDS = {"fast-82": (11, 12, 13), "fast-90": (11, 12, 13), "fast-94": (31,)}

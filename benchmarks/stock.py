@@ -4,7 +4,7 @@ import json
 import sys
 
 from benchmarks.common import dataset, quickest, recipe
-from cifarlab.backend import keras
+from cifarlab.base.backend import keras
 from cifarlab.training.network import build_network
 
 IMAGES = 4000

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.live import Live
 
 from benchmarks.common import recipe
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.sweep.command import PRIVATE_CLUSTER
 from cifarlab.sweep.driver import Driver
 from cifarlab.sweep.records import Records

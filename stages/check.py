@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from cifarlab.check import check_params, check_source
-from cifarlab.errors import short_errors
-from cifarlab.files import write_text
+from cifarlab.base.errors import short_errors
+from cifarlab.base.files import write_text
+from cifarlab.config.check import check_params, check_source
 from cifarlab.params import read_yaml
 from cifarlab.tracking.location import require_reachable
 

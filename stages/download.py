@@ -1,12 +1,12 @@
-from cifarlab.check import check_source
+from cifarlab.base.errors import short_errors
+from cifarlab.base.files import write_json
+from cifarlab.base.workspace import RAW
+from cifarlab.config.check import check_source
 from cifarlab.data.cache import cache_folder
 from cifarlab.data.public.download import download
 from cifarlab.data.public.manifest import read_manifest
 from cifarlab.data.settings import DataSettings
-from cifarlab.errors import short_errors
-from cifarlab.files import write_json
 from cifarlab.params import section
-from cifarlab.workspace import RAW
 
 if __name__ == "__main__":
     with short_errors():

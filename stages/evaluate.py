@@ -3,17 +3,17 @@ from pathlib import Path
 
 import numpy as np
 
-from cifarlab.backend import keras
+from cifarlab.base.backend import keras
+from cifarlab.base.errors import short_errors
+from cifarlab.base.files import FORMAT_VERSION, atomic, write_json
+from cifarlab.base.workspace import EVALUATIONS, PROCESSED
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import short_errors
 from cifarlab.evaluation.metrics import accuracy, score
-from cifarlab.evaluation.results import Result
-from cifarlab.files import FORMAT_VERSION, atomic, write_json
 from cifarlab.inference.scoring import probabilities
+from cifarlab.runs.results import Result
 from cifarlab.tracking.live import Logbook
 from cifarlab.tracking.runs import log_result
 from cifarlab.training import device
-from cifarlab.workspace import EVALUATIONS, PROCESSED
 
 
 def main(name: str) -> None:

@@ -1,10 +1,10 @@
+from cifarlab.base.errors import short_errors
+from cifarlab.base.files import remove_drafts
+from cifarlab.base.workspace import LEDGER, PROCESSED, RAW
 from cifarlab.data.ledger import describe, write_ledger
 from cifarlab.data.preprocess import preprocess
 from cifarlab.data.settings import DataSettings, PreprocessSettings
-from cifarlab.errors import short_errors
-from cifarlab.files import remove_drafts
 from cifarlab.params import section
-from cifarlab.workspace import LEDGER, PROCESSED, RAW
 
 if __name__ == "__main__":
     with short_errors():

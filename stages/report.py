@@ -1,19 +1,19 @@
 import os
 from pathlib import Path
 
+from cifarlab.base.errors import short_errors
+from cifarlab.base.workspace import DATA_FIGURES, FIGURES, LEDGER, METRICS, PAGE, PROCESSED
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import short_errors
-from cifarlab.evaluation.results import Result, run_names
 from cifarlab.evaluation.summary import summarize
 from cifarlab.params import read_yaml
 from cifarlab.reporting.figure_set import draw_all
 from cifarlab.reporting.leaderboard import print_leaderboard
 from cifarlab.reporting.metrics_files import write_metrics
 from cifarlab.reporting.page import write_page
+from cifarlab.runs.results import Result, run_names
 from cifarlab.tracking.live import Logbook
 from cifarlab.tracking.provenance import warn_if_detached
 from cifarlab.tracking.runs import sync
-from cifarlab.workspace import DATA_FIGURES, FIGURES, LEDGER, METRICS, PAGE, PROCESSED
 
 
 def main() -> None:

@@ -1,19 +1,19 @@
 import sys
 from pathlib import Path
 
+from cifarlab.base.errors import short_errors
+from cifarlab.base.files import Json
+from cifarlab.base.progress import epoch_line, progress_bar
+from cifarlab.base.workspace import MODELS, PROCESSED, state_folder
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import short_errors
-from cifarlab.evaluation.results import Result
-from cifarlab.files import Json
 from cifarlab.params import read_yaml
-from cifarlab.progress import epoch_line, progress_bar
+from cifarlab.runs.results import Result
 from cifarlab.tracking.live import Logbook
 from cifarlab.tracking.provenance import provenance
 from cifarlab.tracking.runs import log_result
 from cifarlab.training.attempt import attempt
 from cifarlab.training.loop import train
 from cifarlab.training.settings import Job
-from cifarlab.workspace import MODELS, PROCESSED, state_folder
 
 
 def main(model: str, seed: int) -> None:

@@ -7,9 +7,9 @@ from filelock import FileLock
 from helpers import REPOSITORY, TINY_FAST, Project, prepared
 from hypothesis import settings
 
+from cifarlab.config.project import create_project
 from cifarlab.data.public.download import download
 from cifarlab.data.public.manifest import read_manifest
-from cifarlab.project import create_project
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

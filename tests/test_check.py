@@ -1,11 +1,11 @@
 import pytest
 from helpers import DEFAULTS, REPOSITORY, params_with
 
-from cifarlab.check import check_params
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
+from cifarlab.base.workspace import git
+from cifarlab.config.check import check_params
+from cifarlab.config.recipes import overrides, recipe_values
 from cifarlab.params import nest, read_yaml
-from cifarlab.recipes import overrides, recipe_values
-from cifarlab.workspace import git
 
 
 @pytest.mark.parametrize(

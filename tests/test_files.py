@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cifarlab.errors import UserError
-from cifarlab.files import FORMAT_VERSION, atomic, read_record, write_json, write_text
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import FORMAT_VERSION, atomic, read_record, write_json, write_text
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no always-full device")

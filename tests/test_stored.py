@@ -6,9 +6,9 @@ import mlflow
 import numpy as np
 import pytest
 
-from cifarlab.evaluation.results import Result
 from cifarlab.evaluation.summary import summarize
 from cifarlab.inference.classifier import Classifier
+from cifarlab.runs.results import Result
 from cifarlab.tracking.runs import sync
 from cifarlab.tracking.store import Store
 

@@ -8,8 +8,8 @@ from typing import Annotated, NoReturn
 import typer
 from typer import Argument, Option
 
-from cifarlab.errors import UserError, short_errors
-from cifarlab.workspace import find_project
+from cifarlab.base.errors import UserError, short_errors
+from cifarlab.base.workspace import find_project
 
 app = typer.Typer(
     help="Find out which image classifier is better.",
@@ -32,7 +32,7 @@ def run(
 ) -> None:
     """Run a recipe as a DVC experiment. Other options go to `dvc exp run`."""
     root = _use_project_code()
-    from cifarlab.recipes import overrides, require_plain_cache_path
+    from cifarlab.config.recipes import overrides, require_plain_cache_path
 
     if {"--temp", "--queue"} & set(context.args):
         require_plain_cache_path(root)
@@ -96,7 +96,7 @@ def export(model: Model = None, output: Path = Path("exports")) -> None:
 @app.command()
 def init(folder: Path) -> None:
     """Make a new project."""
-    from cifarlab.project import create_project
+    from cifarlab.config.project import create_project
 
     create_project(folder)
     print(f"Ready. Go to {folder} and run `dvc repro`, or `cifarlab run demo` for a quick look.")
@@ -121,7 +121,7 @@ def sweep(
 def _sync() -> tuple[str, str | None]:
     """Return the store's URI, and the MLflow experiment that the workspace belongs to."""
     root = find_project()
-    from cifarlab.evaluation.results import Result, stored_names
+    from cifarlab.runs.results import Result, stored_names
     from cifarlab.tracking import runs, store
 
     results = [Result.read(root, name) for name in stored_names(root)]

@@ -6,8 +6,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from ruamel.yaml import YAML, YAMLError
 
-from cifarlab.errors import UserError
-from cifarlab.files import Json
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
 
 PARAMS_FILE = Path("params.yaml")
 

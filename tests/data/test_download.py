@@ -15,10 +15,10 @@ from helpers import REPOSITORY, free_port, system_program
 from PIL import Image
 from pyarrow import parquet
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.public import transfer
 from cifarlab.data.public.download import obtain
 from cifarlab.data.public.manifest import Manifest, read_manifest
-from cifarlab.errors import UserError
 
 IMAGES = np.random.default_rng(0).integers(256, size=(12, 32, 32, 3), dtype=np.uint8)
 LABELS = np.arange(12) % 3

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cifarlab.base.errors import UserError
 from cifarlab.data import images
 from cifarlab.data.images import UnreadableError, decode
-from cifarlab.errors import UserError
 
 
 def saved(image, kind, **options):

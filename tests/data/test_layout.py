@@ -1,7 +1,7 @@
 import pytest
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.own.layout import list_items
-from cifarlab.errors import UserError
 
 
 def layout(root, names, tables=None):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from helpers import colour_folders, picture, prepared
 
+from cifarlab.base.errors import UserError
 from cifarlab.data import limits
 from cifarlab.data.ledger import describe, write_ledger
-from cifarlab.errors import UserError
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import requests
 from helpers import free_port, listens, wait_for
 from PIL import Image
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.dataset import Dataset
 from cifarlab.data.images import decode
-from cifarlab.errors import UserError
 from cifarlab.inference.classifier import Classifier
 from cifarlab.inference.model_file import locate
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import DEFAULTS
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 from cifarlab.models import available
 from cifarlab.training.layers import quick_copy
 from cifarlab.training.network import build_network

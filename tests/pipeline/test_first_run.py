@@ -16,7 +16,7 @@ def test_the_terminal_ends_with_a_leaderboard_and_has_no_start_up_noise(finished
 
 
 def test_the_summary_scores_the_saved_model_and_dvc_shows_it(finished, tensorflow):
-    from cifarlab.backend import keras
+    from cifarlab.base.backend import keras
     from cifarlab.data.dataset import Dataset
 
     data, summary = Dataset(finished.root / "data/processed"), finished.json("metrics/summary.json")

@@ -2,7 +2,7 @@ import json
 
 from helpers import colour_folders, picture, stages_run
 
-from cifarlab.files import sha256
+from cifarlab.base.files import sha256
 
 NAMES = ["<img src=x onerror=alert(1)>", "=SUM(1,2) $a$", "猫 & Kätzchen"]
 

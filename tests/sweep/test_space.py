@@ -2,8 +2,8 @@ import optuna
 import pytest
 from helpers import DEFAULTS, REPOSITORY
 
-from cifarlab.check import check_params
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
+from cifarlab.config.check import check_params
 from cifarlab.sweep.search import Search
 from cifarlab.sweep.space import Space
 

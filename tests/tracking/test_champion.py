@@ -3,7 +3,7 @@ import dataclasses
 
 import pytest
 
-from cifarlab.evaluation.results import Result
+from cifarlab.runs.results import Result
 from cifarlab.tracking.runs import sync
 from cifarlab.tracking.store import Store
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from keras.src.legacy.preprocessing import image as legacy
 from scipy import ndimage
 
-from cifarlab.backend import tf
+from cifarlab.base.backend import tf
 from cifarlab.training import augment
 
 pytestmark = pytest.mark.usefixtures("tensorflow")

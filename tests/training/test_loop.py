@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import REPOSITORY, colour_folders, job_with, prepared
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 from cifarlab.evaluation.metrics import accuracy
 from cifarlab.inference.scoring import probabilities
 from cifarlab.training.loop import train
@@ -113,7 +113,7 @@ def test_two_devices_train_through_tf_distribute(digits):
     script = f"""
 from pathlib import Path
 from helpers import Dataset, job_with
-from cifarlab.backend import tf
+from cifarlab.base.backend import tf
 from cifarlab.training import device, loop
 two = [tf.config.LogicalDeviceConfiguration()] * 2
 tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], two)

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.limits import require_file_count, require_space
-from cifarlab.errors import UserError
 
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cifarlab.errors import UserError
-from cifarlab.files import Json, read_record
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json, read_record
 
 SPLITS = ("train", "val", "test")
 

@@ -10,9 +10,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.parallel import cores, process_pool
 from cifarlab.data.limits import MAX_PIXELS
-from cifarlab.errors import UserError
-from cifarlab.parallel import cores, process_pool
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "HEIF")
 SUFFIXES = {

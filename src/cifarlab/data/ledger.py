@@ -4,12 +4,12 @@ import csv
 from collections import defaultdict
 from pathlib import Path
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic
+from cifarlab.base.text import printable, spreadsheet_text
 from cifarlab.data.item import Item
 from cifarlab.data.limits import MAX_UNREADABLE_SHARE
 from cifarlab.data.own.names import tidy
-from cifarlab.errors import UserError
-from cifarlab.files import atomic
-from cifarlab.text import printable, spreadsheet_text
 
 NAMED_IN_TERMINAL = 10
 

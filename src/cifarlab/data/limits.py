@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 
 MAX_FILES = 1_000_000
 MAX_PIXELS = 250_000_000

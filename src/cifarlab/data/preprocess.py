@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from cifarlab.base.errors import UserError, warn
+from cifarlab.base.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
+from cifarlab.base.progress import with_progress
 from cifarlab.data.archives import unpack
 from cifarlab.data.arrays import Spool, mean_and_deviation
 from cifarlab.data.images import decode_all, named_like_an_image, resize
@@ -19,9 +22,6 @@ from cifarlab.data.own.layout import list_items
 from cifarlab.data.own.names import tidy
 from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.data.splits import assign_splits, drop_duplicates
-from cifarlab.errors import UserError, warn
-from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, write_json
-from cifarlab.progress import with_progress
 
 BYTES_PER_PIXEL = 2 * 3 * 4  # As float32, twice: DVC copies to its cache before it links.
 

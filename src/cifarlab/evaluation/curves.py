@@ -1,6 +1,6 @@
 """One plain sentence on a run's curves."""
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 
 NOISE = 0.02  # A change in validation loss below this share of it means nothing.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 
 CALIBRATION_BINS = 10
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from cifarlab.evaluation.results import Result
+from cifarlab.base.files import Json
 from cifarlab.evaluation.statistics import holm, paired_p_value, wilson_interval
-from cifarlab.files import Json
+from cifarlab.runs.results import Result
 
 
 def summarize(results: list[Result], test_labels: np.ndarray) -> dict[str, Json]:

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from cifarlab.base.errors import UserError, warn
+from cifarlab.base.files import atomic, sha256
+from cifarlab.base.parallel import cores
+from cifarlab.base.text import printable
 from cifarlab.data.cache import cache_folder
 from cifarlab.data.images import UnreadableError, decode, named_like_an_image
 from cifarlab.data.own.walk import list_files
-from cifarlab.errors import UserError, warn
-from cifarlab.files import atomic, sha256
 from cifarlab.inference.model_file import locate, read_card
-from cifarlab.parallel import cores
-from cifarlab.text import printable
 
 PIXELS_PER_BATCH = 32 * 32 * 32
 

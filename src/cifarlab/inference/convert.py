@@ -7,7 +7,7 @@ import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from cifarlab.backend import keras, quiet, tf
+from cifarlab.base.backend import keras, quiet, tf
 
 
 def to_onnx(source: Path, classes: list[str], target: Path) -> None:

@@ -7,10 +7,10 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
-from cifarlab.backend import keras, quiet
+from cifarlab.base.backend import keras, quiet
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic, write_json
 from cifarlab.data.images import resize
-from cifarlab.errors import UserError
-from cifarlab.files import atomic, write_json
 from cifarlab.inference.classifier import Classifier
 from cifarlab.inference.convert import to_litert
 from cifarlab.inference.model_file import locate

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cifarlab.errors import UserError
-from cifarlab.evaluation.results import Result, best_on_validation, run_names, stored_names
-from cifarlab.files import Json, require_known_format
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json, require_known_format
+from cifarlab.base.workspace import find_project
 from cifarlab.params import PARAMS_FILE, read_yaml
-from cifarlab.workspace import find_project
+from cifarlab.runs.results import Result, best_on_validation, run_names, stored_names
 
 
 def read_card(path: Path) -> Json:

@@ -5,12 +5,12 @@ import json
 import sys
 from pathlib import Path
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic
+from cifarlab.base.text import printable, spreadsheet_text
 from cifarlab.data.images import decode
 from cifarlab.data.own.names import tidy
-from cifarlab.errors import UserError
-from cifarlab.files import atomic
 from cifarlab.inference.classifier import Prediction
-from cifarlab.text import printable, spreadsheet_text
 
 MOST_DRAWN = 60
 

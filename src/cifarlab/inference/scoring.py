@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 from cifarlab.data.dataset import Dataset
 
 PIXELS_PER_BATCH = 64 * 32 * 32

@@ -6,9 +6,9 @@ import io
 
 import numpy as np
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
 from cifarlab.data.images import decode
-from cifarlab.errors import UserError
-from cifarlab.files import Json
 from cifarlab.inference.classifier import Classifier
 from cifarlab.tracking.model_server import run_server
 

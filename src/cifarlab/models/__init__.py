@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 
 Tensor = Any  # keras.KerasTensor
 Activation = Literal["relu", "gelu", "silu", "tanh", "sigmoid"]

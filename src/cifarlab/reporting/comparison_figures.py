@@ -4,9 +4,9 @@ from pathlib import Path
 
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cifarlab.evaluation.results import Result
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.reporting.style import colour, drawing
+from cifarlab.runs.results import Result
 
 
 def draw_comparison(summary: dict[str, Json], results: list[Result], folder: Path) -> None:

@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
+from cifarlab.base.files import FORMAT_VERSION, Json, atomic, write_json
+from cifarlab.base.parallel import process_pool
 from cifarlab.data.dataset import Dataset
-from cifarlab.evaluation.results import Result
-from cifarlab.files import FORMAT_VERSION, Json, atomic, write_json
-from cifarlab.parallel import process_pool
 from cifarlab.reporting.comparison_figures import draw_comparison
 from cifarlab.reporting.model_figures import draw_model
+from cifarlab.runs.results import Result
 
 
 def draw_all(

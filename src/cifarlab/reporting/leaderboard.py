@@ -4,7 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 
 SIGNIFICANCE = 0.05
 

@@ -5,9 +5,9 @@ import io
 from collections import Counter
 from pathlib import Path
 
-from cifarlab.evaluation.results import Result
-from cifarlab.files import Json, write_json, write_text
-from cifarlab.text import spreadsheet_text
+from cifarlab.base.files import Json, write_json, write_text
+from cifarlab.base.text import spreadsheet_text
+from cifarlab.runs.results import Result
 
 
 def write_metrics(

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from cifarlab.base.files import Json
 from cifarlab.data.dataset import Dataset
-from cifarlab.evaluation.results import Result
-from cifarlab.files import Json
 from cifarlab.reporting.style import BLUE, GREY, INK, ORANGE, RED, drawing, image_grid, short_labels
+from cifarlab.runs.results import Result
 
 SHOWN_IMAGES = 12
 MOST_ANNOTATED = 20

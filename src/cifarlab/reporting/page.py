@@ -7,12 +7,12 @@ from pathlib import Path
 
 import jinja2
 
+from cifarlab.base.files import Json, write_text
 from cifarlab.data.dataset import Dataset
 from cifarlab.evaluation.curves import reading
-from cifarlab.evaluation.results import Result
-from cifarlab.files import Json, write_text
 from cifarlab.params import flatten
 from cifarlab.reporting import leaderboard
+from cifarlab.runs.results import Result
 
 MOST_NAMED_FILES = 2000
 

@@ -16,10 +16,11 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.live import Live
 
-from cifarlab import recipes
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json, fingerprint, write_text
+from cifarlab.base.workspace import PROCESSED, state_folder
+from cifarlab.config import recipes
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import UserError
-from cifarlab.files import Json, fingerprint, write_text
 from cifarlab.params import PARAMS_FILE, flatten, nest, read_yaml
 from cifarlab.sweep import remote
 from cifarlab.sweep.driver import Driver
@@ -29,7 +30,6 @@ from cifarlab.sweep.search import Search
 from cifarlab.sweep.space import Space
 from cifarlab.tracking.live import Logbook
 from cifarlab.tracking.provenance import provenance
-from cifarlab.workspace import PROCESSED, state_folder
 
 CONNECT_SECONDS = 8
 # Quiet, and with Dask's status pages on loopback only.

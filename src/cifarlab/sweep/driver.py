@@ -11,8 +11,8 @@ from typing import Any
 from distributed import Client, KilledWorker
 from optuna import Trial
 
-from cifarlab.errors import UserError, warn
-from cifarlab.files import Json
+from cifarlab.base.errors import UserError, warn
+from cifarlab.base.files import Json
 from cifarlab.sweep.search import Search
 
 POLL_SECONDS = 0.2

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from distributed import Client
 
+from cifarlab.base.files import fingerprint, sha256
 from cifarlab.data.dataset import Dataset
-from cifarlab.files import fingerprint, sha256
 from cifarlab.sweep import remote
 
 MESSAGE_BYTES = 1 << 24

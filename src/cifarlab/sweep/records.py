@@ -8,7 +8,7 @@ from rich import box
 from rich.live import Live
 from rich.table import Table
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.sweep.figures import draw_sweep
 from cifarlab.sweep.search import Search
 from cifarlab.tracking.live import Logbook

@@ -10,7 +10,7 @@ from typing import Any
 
 from distributed import get_worker
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 
 _one_at_a_time = threading.Lock()
 _warm: dict[tuple[str, str], Any] = {}

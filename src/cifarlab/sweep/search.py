@@ -11,7 +11,7 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.sweep.space import Space
 
 MOST_LOST_WORKERS = 3

@@ -7,9 +7,9 @@ from typing import Any, Self
 from optuna import Trial
 from pydantic import Field, model_validator
 
-from cifarlab.check import check_params
-from cifarlab.errors import UserError
-from cifarlab.files import Json
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
+from cifarlab.config.check import check_params
 from cifarlab.params import Settings, flatten, nest, read_yaml, validate
 
 MODEL = "models"

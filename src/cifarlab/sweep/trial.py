@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
-from cifarlab.check import check_params
+from cifarlab.base.errors import UserError, short_errors
+from cifarlab.base.files import Json
+from cifarlab.config.check import check_params
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import UserError, short_errors
 from cifarlab.evaluation.metrics import accuracy
-from cifarlab.files import Json
 from cifarlab.inference.scoring import probabilities
 from cifarlab.training import device
 from cifarlab.training.loop import train

@@ -10,7 +10,7 @@ import sqlalchemy
 from filelock import FileLock
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-from cifarlab.files import atomic
+from cifarlab.base.files import atomic
 
 PATH_COLUMNS = {
     "experiments": "artifact_location",

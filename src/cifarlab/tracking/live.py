@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from cifarlab.errors import warn
-from cifarlab.files import Json
+from cifarlab.base.errors import warn
+from cifarlab.base.files import Json
 from cifarlab.tracking.location import redact
 from cifarlab.tracking.runs import log_epochs, log_start, run_of
 from cifarlab.tracking.store import Store

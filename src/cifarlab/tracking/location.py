@@ -6,7 +6,7 @@ import socket
 import urllib.parse
 from pathlib import Path
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 
 ANSWER_SECONDS = 4
 SQLITE = "sqlite:///"

@@ -12,8 +12,8 @@ from mlflow.models import Model
 from mlflow.protos.databricks_pb2 import INVALID_PARAMETER_VALUE
 from mlflow.pyfunc import scoring_server
 
-from cifarlab.errors import UserError
-from cifarlab.files import Json
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
 from cifarlab.tracking.location import require_free_port
 
 Answer = Callable[[list[object]], list[Json]]

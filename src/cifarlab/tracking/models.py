@@ -12,9 +12,9 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import Schema, TensorSpec
 
-from cifarlab.errors import UserError
-from cifarlab.evaluation.results import Result
-from cifarlab.files import write_json, write_text
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import write_json, write_text
+from cifarlab.runs.results import Result
 from cifarlab.tracking.store import Store
 
 MODEL_TAG = "cifarlab.model_id"

@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from cifarlab.errors import warn
-from cifarlab.files import Json
-from cifarlab.workspace import git, real_root
+from cifarlab.base.errors import warn
+from cifarlab.base.files import Json
+from cifarlab.base.workspace import git, real_root
 
 CODE = ("src", "stages", "dvc.yaml")
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from mlflow.entities import Dataset, DatasetInput, Run
 
-from cifarlab.evaluation.results import Result, best_on_validation
-from cifarlab.files import Json, fingerprint, read_record, sha256
+from cifarlab.base.files import Json, fingerprint, read_record, sha256
+from cifarlab.base.workspace import FIGURES
 from cifarlab.params import flatten
+from cifarlab.runs.results import Result, best_on_validation
 from cifarlab.tracking.models import MODEL_TAG, log_model, offer_as_champion
 from cifarlab.tracking.store import Store, metrics_at
-from cifarlab.workspace import FIGURES
 
 CURVES = ("accuracy", "loss", "val_accuracy", "val_loss")
 LOGGED = "cifarlab.logged"

@@ -13,10 +13,10 @@ from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from cifarlab.errors import UserError
-from cifarlab.files import Json, fingerprint
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json, fingerprint
+from cifarlab.base.workspace import real_root, state_folder
 from cifarlab.tracking import embedded, location
-from cifarlab.workspace import real_root, state_folder
 
 KEY_TAG = "cifarlab.key"
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.tracking.runs import log_epochs, run_of
 from cifarlab.tracking.store import Store, metrics_at
 

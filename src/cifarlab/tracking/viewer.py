@@ -7,7 +7,7 @@ import sys
 import time
 import webbrowser
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 from cifarlab.tracking.location import redact, require_free_port
 
 HOST = "127.0.0.1"

@@ -11,9 +11,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
+from cifarlab.base.files import (
+    FORMAT_VERSION,
+    Json,
+    atomic,
+    fingerprint,
+    read_json,
+    sha256,
+    write_json,
+)
 from cifarlab.data.dataset import Dataset
-from cifarlab.files import FORMAT_VERSION, Json, atomic, fingerprint, read_json, sha256, write_json
 from cifarlab.models import architecture
 from cifarlab.training import device, shipping
 from cifarlab.training.loop import Trained, resolve

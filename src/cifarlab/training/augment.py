@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cifarlab.backend import tf
+from cifarlab.base.backend import tf
 from cifarlab.training.settings import AugmentSettings
 
 Draws = dict[str, np.ndarray]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cifarlab.backend import tf
+from cifarlab.base.backend import tf
 from cifarlab.data.dataset import Split
 from cifarlab.training.settings import TrainSettings
 

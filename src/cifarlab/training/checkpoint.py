@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cifarlab.files import Json, atomic
+from cifarlab.base.files import Json, atomic
 
 
 @dataclass

@@ -6,9 +6,9 @@ import os
 import platform
 from pathlib import Path
 
-from cifarlab.backend import tf
-from cifarlab.errors import UserError
-from cifarlab.parallel import cores
+from cifarlab.base.backend import tf
+from cifarlab.base.errors import UserError
+from cifarlab.base.parallel import cores
 from cifarlab.training.settings import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

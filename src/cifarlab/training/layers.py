@@ -5,7 +5,7 @@ Neither changes any state when called, which is what lets replicas run side by s
 
 from typing import Any
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 
 
 class FusedBatchNorm(keras.layers.BatchNormalization):

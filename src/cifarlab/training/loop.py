@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cifarlab.backend import keras
+from cifarlab.base.backend import keras
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
 from cifarlab.data.dataset import Dataset
-from cifarlab.errors import UserError
-from cifarlab.files import Json
 from cifarlab.training import augment, device
 from cifarlab.training.batches import batches, epoch_order, plan
 from cifarlab.training.checkpoint import State

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 from cifarlab.data.dataset import Dataset
 from cifarlab.models import architecture
 from cifarlab.params import validate

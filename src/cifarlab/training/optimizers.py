@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 from cifarlab.training.settings import TrainSettings
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from cifarlab.files import Json
+from cifarlab.base.files import Json
 from cifarlab.params import Settings
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]

@@ -4,9 +4,9 @@ import json
 import zipfile
 from pathlib import Path
 
-from cifarlab.backend import keras
+from cifarlab.base.backend import keras
+from cifarlab.base.files import FORMAT_VERSION
 from cifarlab.data.dataset import Dataset
-from cifarlab.files import FORMAT_VERSION
 from cifarlab.models import Tensor
 from cifarlab.training.settings import Views
 

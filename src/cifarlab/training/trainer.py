@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cifarlab.backend import keras, tf
+from cifarlab.base.backend import keras, tf
 from cifarlab.training import augment
 from cifarlab.training.layers import ByteDropout, FusedBatchNorm, find
 from cifarlab.training.settings import Job

@@ -4,11 +4,11 @@ import posixpath
 from collections import defaultdict
 from pathlib import Path
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.images import named_like_an_image
 from cifarlab.data.item import Item
 from cifarlab.data.own.label_table import NoLabelsError, Row, read_rows
 from cifarlab.data.own.names import SPLIT_WORDS, fold, split_named, tidy, words
-from cifarlab.errors import UserError
 
 
 def join_table(root: Path, table: str, files: list[Item], labelled: dict[str, str]) -> list[Item]:

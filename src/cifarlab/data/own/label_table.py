@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from cifarlab.base.errors import UserError
 from cifarlab.data.own.names import words
-from cifarlab.errors import UserError
 
 SEPARATORS = ",;\t|"
 # Each list is in order of preference.

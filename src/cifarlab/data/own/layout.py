@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from cifarlab.base.errors import UserError, warn
 from cifarlab.data.images import named_like_an_image
 from cifarlab.data.item import Item
 from cifarlab.data.own.join import join_table
 from cifarlab.data.own.label_table import NoLabelsError
 from cifarlab.data.own.names import fold, split_named, tidy
 from cifarlab.data.own.walk import list_files
-from cifarlab.errors import UserError, warn
 
 
 def list_items(root: Path) -> list[Item]:

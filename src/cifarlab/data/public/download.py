@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic, sha256, write_json
 from cifarlab.data.archives import unpack
 from cifarlab.data.public import formats
 from cifarlab.data.public.formats import Labelled
 from cifarlab.data.public.manifest import Form, Manifest
 from cifarlab.data.public.transfer import TransferError, fetch
-from cifarlab.errors import UserError
-from cifarlab.files import atomic, sha256, write_json
 
 
 def download(manifest: Manifest, cache: Path, output: Path) -> None:

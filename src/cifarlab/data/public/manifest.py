@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 from cifarlab.params import Settings, read_yaml, validate
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import requests
 from rich import progress
 
-from cifarlab.errors import UserError
-from cifarlab.files import atomic, sha256
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic, sha256
 
 ATTEMPTS = 3
 ANSWER_SECONDS = 10

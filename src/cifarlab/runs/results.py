@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cifarlab.files import Json, read_record
-from cifarlab.workspace import EVALUATIONS, MODELS
+from cifarlab.base.files import Json, read_record
+from cifarlab.base.workspace import EVALUATIONS, MODELS
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from cifarlab.check import check_params
-from cifarlab.errors import UserError
-from cifarlab.files import Json
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
+from cifarlab.config.check import check_params
 from cifarlab.params import PARAMS_FILE, flatten, nest, parse_value, read_yaml
 
 FOLDER = Path("recipes")

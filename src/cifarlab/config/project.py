@@ -5,12 +5,12 @@ import subprocess
 import tomllib
 from pathlib import Path
 
-from cifarlab.errors import UserError
-from cifarlab.files import atomic
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic
+from cifarlab.base.workspace import git
 from cifarlab.params import PARAMS_FILE
-from cifarlab.workspace import git
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 
 
 def create_project(folder: Path) -> None:

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 
 RAW = Path("data/raw")
 PROCESSED = Path("data/processed")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cifarlab.errors import UserError
+from cifarlab.base.errors import UserError
 
 FORMAT_VERSION = 1
 

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import Json
+from cifarlab.base.workspace import git, real_root
 from cifarlab.data.public.manifest import read_manifest
 from cifarlab.data.settings import DataSettings, PreprocessSettings
-from cifarlab.errors import UserError
-from cifarlab.files import Json
 from cifarlab.models import architecture
 from cifarlab.params import Settings, validate
 from cifarlab.training.settings import AugmentSettings, TrainSettings
-from cifarlab.workspace import git, real_root
 
 
 class Params(Settings):

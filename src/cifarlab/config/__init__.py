@@ -1,0 +1,1 @@
+"""Parameters, recipes and the project on disk."""

@@ -1,0 +1,1 @@
+"""Each stage as a function, and what it depends on."""
