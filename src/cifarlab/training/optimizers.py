@@ -27,16 +27,17 @@ class Schedule(keras.optimizers.schedules.LearningRateSchedule):
 class Muon(keras.optimizers.Optimizer):
     """Muon for convolution kernels and Adam for the rest. Keras's own Muon skips convolutions.
 
-    Kernels are held at a constant norm, so the rate is the share of a kernel that a step replaces.
+    The rate is the share of a kernel that a step replaces. Drawn kernels are held at unit norm for
+    that. Loaded ones keep their scale, which later layers rely on, and the step is scaled instead.
     """
 
     MOMENTUM = 0.6
     # Adam's rates, as shares of the kernels'. A dense layer's falls with the root of its inputs.
     BIAS_SHARE, DENSE_SHARE = 0.15, 0.5
 
-    def __init__(self, matmul_dtype: str, **options: Any) -> None:
+    def __init__(self, matmul_dtype: str, loaded: bool = False, **options: Any) -> None:
         super().__init__(**options)
-        self.matmul_dtype = matmul_dtype
+        self.matmul_dtype, self.loaded = matmul_dtype, loaded
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
@@ -50,8 +51,8 @@ class Muon(keras.optimizers.Optimizer):
         if len(variable.shape) == 4:
             self._muon_step(gradient, variable, rate, *moments)
         else:
-            is_bias = len(variable.shape) < 2
-            share = self.BIAS_SHARE if is_bias else self.DENSE_SHARE / math.sqrt(variable.shape[0])
+            inputs = math.prod(variable.shape[:-1])
+            share = min(self.BIAS_SHARE, self.DENSE_SHARE / math.sqrt(inputs))
             self._adam_step(gradient, variable, rate * share, *moments)
 
     def _muon_step(
@@ -62,8 +63,11 @@ class Muon(keras.optimizers.Optimizer):
         filters = kernel.shape[-1]
         nesterov = tf.reshape(gradient + self.MOMENTUM * momentum, [-1, filters])
         direction = tf.reshape(orthogonalize(nesterov, self.matmul_dtype), kernel.shape)
-        rescale = tf.math.rsqrt(2 * tf.nn.l2_loss(kernel) / filters)
-        self.assign(kernel, kernel * rescale - rate * direction)
+        norm = tf.sqrt(2 * tf.nn.l2_loss(kernel) / filters)
+        if self.loaded:
+            self.assign_sub(kernel, rate * norm * direction)
+        else:
+            self.assign(kernel, kernel * tf.math.reciprocal_no_nan(norm) - rate * direction)
 
     def _adam_step(
         self, gradient: tf.Tensor, variable: tf.Variable, rate: tf.Tensor, *moments: keras.Variable
@@ -95,14 +99,17 @@ def orthogonalize(matrix: tf.Tensor, dtype: str = "float32") -> tf.Tensor:
     return tf.cast(x, tf.float32)
 
 
-def build_optimizer(settings: TrainSettings, steps: int) -> keras.optimizers.Optimizer:
+def build_optimizer(
+    settings: TrainSettings, steps: int, loaded: bool = False
+) -> keras.optimizers.Optimizer:
+    """`loaded` says that the first weights were loaded rather than drawn."""
     common = {
         "learning_rate": Schedule(settings, steps),
         "weight_decay": settings.weight_decay or None,
     }
     optimizer = {
         "muon": lambda: Muon(
-            "bfloat16" if settings.precision == "bfloat16" else "float32", **common
+            "bfloat16" if settings.precision == "bfloat16" else "float32", loaded, **common
         ),
         "adam": lambda: keras.optimizers.Adam(**common),
         "adamw": lambda: keras.optimizers.AdamW(**common | {"weight_decay": settings.weight_decay}),
