@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from ruamel.yaml import YAML, YAMLError
 
 from cifarlab.base.errors import UserError
 from cifarlab.base.files import Json
-
-PARAMS_FILE = Path("params.yaml")
+from cifarlab.base.workspace import PARAMS_FILE
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -25,6 +24,11 @@ class Settings(BaseModel):
 
 
 S = TypeVar("S", bound=Settings)
+
+
+def key(default: Any, comment: str = "", **limits: Any) -> Any:
+    """A setting's default, the comment beside it in params.yaml, and its limits."""
+    return Field(default, description=comment, **limits)
 
 
 def read_yaml(path: Path = PARAMS_FILE) -> Json:
@@ -45,25 +49,20 @@ def parse_value(text: str) -> Any:
         raise UserError(f"{text!r} is not a number, a word or a [list]. Correct it.") from error
 
 
-def section(name: str, kind: type[S]) -> S:
-    """One top-level key of params.yaml."""
-    return validate(kind, read_yaml().get(name), name)
-
-
 def validate(kind: type[S], values: object, prefix: str = "") -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
         problems: dict[str, list[str]] = {}
         for problem in error.errors():
-            key, owner = _locate(kind, problem["loc"])
+            keys, owner = _locate(kind, problem["loc"])
             if problem["type"] == "extra_forbidden":
                 text = f"unknown key; the choices are {', '.join(owner.model_fields) or 'none'}"
             elif problem["type"] == "missing":
                 text = "this key is missing; add it"
             else:
                 text = f"{problem['msg'].removeprefix('Value error, ')} (got {problem['input']!r})"
-            problems.setdefault(".".join(filter(None, [prefix, *key])), []).append(text)
+            problems.setdefault(".".join(filter(None, [prefix, *keys])), []).append(text)
         lines = (f"{key}: {' or '.join(texts)}".lstrip(": ") for key, texts in problems.items())
         raise UserError("\n".join(lines)) from error
 

@@ -5,10 +5,25 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class UserError(Exception):
     """Its message names the cause and the cure, so it is shown without a traceback."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Wrap the reading of a stage's output. Each format has its own errors for a damaged file."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(
+            f"{path} is missing or damaged ({type(error).__name__}). "
+            "`cifarlab repair` restores it, or makes it again."
+        ) from error
 
 
 def warn(message: str) -> None:

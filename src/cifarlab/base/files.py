@@ -1,7 +1,9 @@
-"""Outputs that appear whole or not at all, and the version of what they hold."""
+"""Outputs that appear whole or not at all, even after a power cut."""
 
+import errno
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,28 +13,40 @@ from typing import Any
 
 from cifarlab.base.errors import UserError
 
-FORMAT_VERSION = 1
-
 Json = dict[str, Any]
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft to make a file or folder at. It replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        prefix=f".draft-{path.name[:40]}-", dir=path.parent
-    ) as scratch:
+    prefix = f".draft-{path.name[:40]}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
         try:
             yield draft
+            for written in (*draft.rglob("*"), draft):
+                _flush(written)
         except OSError as error:
+            if error.errno not in (*NO_ROOM, None):  # The block reads files as well.
+                raise
             raise UserError(
-                f"Could not write {path}: {error}. Check the disk's free space and permissions."
+                f"Could not write {path}: {error}. Check the disk's free space."
             ) from error
         if draft.is_dir() and path.is_dir():
             path.rename(Path(scratch, ".replaced"))
         draft.replace(path)
+        _flush(path.parent)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -46,17 +60,6 @@ def write_json(path: Path, value: object) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def read_record(path: Path) -> Json:
-    """Read a stored result that carries `format_version`."""
-    return require_known_format(read_json(path), path)
-
-
-def require_known_format(record: Json, path: Path) -> Json:
-    if record["format_version"] > FORMAT_VERSION:
-        raise UserError(f"{path} was written by a newer cifarlab. Upgrade cifarlab to open it.")
-    return record
 
 
 def sha256(path: Path) -> str:

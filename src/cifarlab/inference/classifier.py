@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from cifarlab.base.cache import cache_folder
 from cifarlab.base.errors import UserError, warn
 from cifarlab.base.files import atomic, sha256
 from cifarlab.base.parallel import cores
 from cifarlab.base.text import printable
-from cifarlab.data.cache import cache_folder
 from cifarlab.data.images import UnreadableError, decode, named_like_an_image
 from cifarlab.data.own.walk import list_files
 from cifarlab.inference.model_file import locate, read_card

@@ -1,12 +1,12 @@
 """Three convolutions and a small dense head: 122,570 parameters on CIFAR-10."""
 
 from cifarlab.models import Activation, Pooling, Tensor, pool
-from cifarlab.params import Settings
+from cifarlab.params import Settings, key
 
 
 class Options(Settings):
-    activation: Activation
-    pooling: Pooling
+    activation: Activation = "relu"
+    pooling: Pooling = key("max", "here and below: max or average")
 
 
 def build(images: Tensor, classes: int, options: Options) -> Tensor:

@@ -5,8 +5,8 @@ from cifarlab.params import Settings
 
 
 class Options(Settings):
-    activation: Activation
-    pooling: Pooling
+    activation: Activation = "relu"
+    pooling: Pooling = "max"
 
 
 def build(images: Tensor, classes: int, options: Options) -> Tensor:

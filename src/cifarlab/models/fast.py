@@ -3,16 +3,19 @@
 import math
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
-from cifarlab.models import Activation, Tensor
-from cifarlab.params import Settings
+from cifarlab.models import Activation, Network, Tensor
+from cifarlab.params import Settings, key
 
 
 class Options(Settings):
-    widths: list[Annotated[int, Field(ge=1, le=2048)]] = Field(min_length=1, max_length=4)
-    depths: list[Literal[1, 2, 3]]
-    activation: Activation
+    widths: list[Annotated[int, Field(ge=1, le=2048)]] = key(
+        [32, 64, 128], "filters in each group", min_length=1, max_length=4
+    )
+    depths: list[Literal[1, 2, 3]] = key([2, 2, 2], "convolutions in each group; 3 adds a shortcut")
+    activation: Activation = key("relu", "here and below: relu, gelu, silu, tanh or sigmoid")
 
     @model_validator(mode="after")
     def _one_depth_per_width(self) -> Self:
@@ -34,7 +37,6 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
         x = layers.BatchNormalization(scale=False, epsilon=1e-5)(x)
         return layers.Activation(options.activation)(x)
 
-    # Training fills a frozen layer of this name with filters that whiten 2x2 patches.
     x = layers.Conv2D(
         24, 2, activation=options.activation, use_bias=False, trainable=False, name="whiten"
     )(images)
@@ -52,3 +54,17 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
     x = layers.GlobalMaxPooling2D()(x)
     quiet_start = initializers.RandomNormal(stddev=1 / x.shape[-1])
     return layers.Dense(classes, use_bias=False, kernel_initializer=quiet_start)(x)
+
+
+def start(network: Network, images: np.ndarray) -> None:
+    """Fill the first layer with filters whose outputs are uncorrelated, then their negatives."""
+    kernel = network.get_layer("whiten").kernel
+    shape = tuple(kernel.shape)
+    windows = np.lib.stride_tricks.sliding_window_view(images, shape[:3], axis=(1, 2, 3))
+    patches = windows.reshape(-1, np.prod(shape[:3])).astype(np.float64)
+    variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
+    # Grey images have directions with nothing in them but rounding errors. Those get no filter,
+    # and the rest are exact in any precision, or training would learn errors that float32 lacks.
+    filters = directions / np.sqrt(variances + 5e-4) * (variances > 1e-7)
+    filters = filters.astype("bfloat16").astype(np.float32)
+    kernel.assign(np.hstack([filters, -filters]).reshape(shape))

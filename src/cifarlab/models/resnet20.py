@@ -3,11 +3,11 @@
 from typing import Literal
 
 from cifarlab.models import Tensor
-from cifarlab.params import Settings
+from cifarlab.params import Settings, key
 
 
 class Options(Settings):
-    depth: Literal[20, 32, 56]
+    depth: Literal[20, 32, 56] = key(20, "20, 32 or 56")
 
 
 def build(images: Tensor, classes: int, options: Options) -> Tensor:

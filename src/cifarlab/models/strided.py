@@ -1,13 +1,13 @@
 """Two 5x5 convolutions that shrink the image by striding: 181,162 parameters on CIFAR-10."""
 
 from cifarlab.models import Activation, DropoutRate, Pooling, Tensor, pool
-from cifarlab.params import Settings
+from cifarlab.params import Settings, key
 
 
 class Options(Settings):
-    activation: Activation
-    pooling: Pooling
-    dropout: DropoutRate
+    activation: Activation = "relu"
+    pooling: Pooling = "max"
+    dropout: DropoutRate = key(0.5, "convolutions get half of it")
 
 
 def build(images: Tensor, classes: int, options: Options) -> Tensor:

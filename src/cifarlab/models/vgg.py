@@ -5,9 +5,9 @@ from cifarlab.params import Settings
 
 
 class Options(Settings):
-    activation: Activation
-    pooling: Pooling
-    dropout: DropoutRate
+    activation: Activation = "relu"
+    pooling: Pooling = "max"
+    dropout: DropoutRate = 0.5
 
 
 def build(images: Tensor, classes: int, options: Options) -> Tensor:
