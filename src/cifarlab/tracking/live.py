@@ -1,14 +1,24 @@
-"""Logging from inside a stage, where a failing store must never cost the work."""
+"""Logging from inside a stage, where a failing store must never cost the work.
 
+Importing MLflow takes seconds, so nothing here does it before there is something to write.
+"""
+
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cifarlab.base.errors import warn
-from cifarlab.base.files import Json
-from cifarlab.tracking.location import redact
-from cifarlab.tracking.runs import log_epochs, log_start, run_of
-from cifarlab.tracking.store import Store
+from cifarlab.runs.records import Epoch, Start
+from cifarlab.runs.results import Result
+from cifarlab.tracking.location import redact, require_reachable
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+    from cifarlab.tracking.store import Store
+
+Action = Callable[["Store"], object]
 
 
 class Logbook:
@@ -16,41 +26,91 @@ class Logbook:
 
     def __init__(self) -> None:
         self._store: Store | None = None
-        self._failed = False
+        self._opening = threading.Lock()
+        self._failure: Exception | None = None
+        self._warned = False
+        self._waiting: list[Action] = []  # What goes before the next write.
 
-    def write(self, action: Callable[[Store], object]) -> None:
-        if self._failed:
-            return
-        try:
-            self._store = self._store or Store()
-            action(self._store)
-        except Exception as error:
-            self._failed = True
-            cause = redact(error).partition("\n")[0][:300]
+    def prepare(self) -> None:
+        """Open the store in the background."""
+        threading.Thread(target=self._open, daemon=True).start()
+
+    def write(self, action: Action) -> None:
+        if store := self._open():
+            try:
+                while self._waiting:
+                    self._waiting.pop()(store)
+                action(store)
+            except Exception as error:
+                self._failure = error
+        if self._failure and not self._warned:
+            self._warned = True
+            cause = redact(self._failure).partition("\n")[0][:300]
             warn(f"Going on without MLflow. `cifarlab sync` completes the record later. {cause}")
 
+    def finished(self, result: Result) -> None:
+        """Log a trained model now if that is cheap. Otherwise the report does."""
+        if self._store:
+            from cifarlab.tracking.runs import log_result
+
+            self.write(lambda store: log_result(store, result))
+
+    def sync(self, results: list[Result], experiment: str | None) -> None:
+        def action(store: "Store") -> None:
+            from cifarlab.tracking.runs import sync
+
+            sync(store, results, experiment)
+
+        self.write(action)
+
     @contextmanager
-    def training(self, record: Json) -> Iterator[Callable[[list[Json]], None]]:
-        """Open the run, and yield a function that logs the history's new epochs."""
-        run: Any = None
+    def training(self, start: Start) -> Iterator[Callable[[list[Epoch]], None]]:
+        """Yield a function that logs the history's new epochs. The first write opens the run."""
+        run: Run | None = None
         logged = 0
 
-        def start(store: Store) -> None:
+        def begin(store: "Store") -> None:
             nonlocal run
-            run = run_of(store, record)
-            alive.enter_context(store.running(run))
-            log_start(store, run, record)
+            from cifarlab.tracking.runs import log_start, run_of
 
-        def on_epoch(history: list[Json]) -> None:
-            nonlocal logged
-            self.write(lambda store: log_epochs(store, run, record["started"], history[logged:]))
-            logged = len(history)
+            run = run_of(store, start)
+            alive.enter_context(store.running(run))
+            log_start(store, run, start)
+
+        def on_epoch(history: list[Epoch]) -> None:
+            def action(store: "Store") -> None:
+                nonlocal logged
+                from cifarlab.tracking.runs import log_epochs
+
+                assert run
+                log_epochs(store, run, start.started, history[logged:])
+                logged = len(history)
+
+            self.write(action)
+
+        def end(status: str) -> None:
+            self.write(lambda store: run and store.client.set_terminated(run.info.run_id, status))
 
         with ExitStack() as alive:
-            self.write(start)
+            self._waiting.append(begin)
+            alive.callback(self._waiting.clear)
             try:
                 yield on_epoch
             except BaseException as error:
-                status = "FAILED" if isinstance(error, Exception) else "KILLED"
-                self.write(lambda store: store.client.set_terminated(run.info.run_id, status))
+                if isinstance(error, Exception):
+                    end("FAILED")
+                elif run:
+                    end("KILLED")
                 raise
+
+    def _open(self) -> "Store | None":
+        with self._opening:
+            if not self._store and not self._failure:
+                try:
+                    require_reachable()  # First, since a dead server then costs no import.
+                    from cifarlab.tracking.store import Store
+
+                    self._store = Store()
+                except Exception as error:
+                    self._failure = error
+            return None if self._failure else self._store

@@ -24,7 +24,7 @@ ALIAS = "champion"
 def log_model(store: Store, run: Run, result: Result) -> None:
     client, run_id = store.client, run.info.run_id
     if not (model_id := run.data.tags.get(MODEL_TAG)):
-        params = {"model": result.model, "seed": str(result.training["job"]["seed"])}
+        params = {"model": result.model, "seed": str(result.training.job["seed"])}
         model = client.create_logged_model(run.info.experiment_id, "model", run_id, params=params)
         model_id = model.model_id
         client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
@@ -37,13 +37,13 @@ def log_model(store: Store, run: Run, result: Result) -> None:
 
 def _write_keras_flavor(result: Result, folder: Path, model: Model) -> None:
     """`mlflow.keras.log_model` would load TensorFlow, and save anew without the class names."""
-    data, versions = result.training["data"], result.training["versions"]
-    size, floats = data["image_size"], np.dtype("float32")
+    data, versions = result.training.data, result.training.versions
+    size, floats = data.image_size, np.dtype("float32")
     model.signature = ModelSignature(
         Schema([TensorSpec(floats, (-1, size, size, 3))]),
-        Schema([TensorSpec(floats, (-1, len(data["classes"])))]),
+        Schema([TensorSpec(floats, (-1, len(data.classes)))]),
     )
-    model.metadata = {"classes": data["classes"]}
+    model.metadata = {"classes": data.classes}
     keras = {"keras_version": versions["keras"], "keras_backend": "tensorflow"}
     model.add_flavor("keras", data="data", save_exported_model=False, **keras)
     mlflow.pyfunc.add_to_model(model, "mlflow.keras", python_env="python_env.yaml")
@@ -58,8 +58,8 @@ def _write_keras_flavor(result: Result, folder: Path, model: Model) -> None:
 
 def offer_as_champion(store: Store, run: Run, result: Result) -> None:
     """Only a higher accuracy on the very same validation images takes the alias."""
-    client, data = store.client, result.training["data"]
-    name = re.sub(r"[^\w.-]+", "-", data["name"])
+    client, data = store.client, result.training.data
+    name = re.sub(r"[^\w.-]+", "-", data.name)
     with store.lock("champion"):
         try:
             registered = client.get_registered_model(name)
@@ -69,7 +69,7 @@ def offer_as_champion(store: Store, run: Run, result: Result) -> None:
             registered = client.create_registered_model(name)
         if version := registered.aliases.get(ALIAS):
             holder = client.get_model_version(name, version).tags
-            if holder.get("val_digest") != data["digests"]["val"]:
+            if holder.get("val_digest") != data.digests["val"]:
                 print(
                     f"The champion of {name} was scored on other validation images, so it stays. "
                     "To start anew, remove its alias in MLflow and run `cifarlab sync`."
@@ -78,7 +78,7 @@ def offer_as_champion(store: Store, run: Run, result: Result) -> None:
             if (result.val_accuracy or 0) <= float(holder["val_accuracy"]):
                 return
         model_id = run.data.tags[MODEL_TAG]
-        tags = {"val_accuracy": result.val_accuracy, "val_digest": data["digests"]["val"]}
+        tags = {"val_accuracy": result.val_accuracy, "val_digest": data.digests["val"]}
         created = client.create_model_version(
             name,
             f"models:/{model_id}",

@@ -4,20 +4,21 @@ import time
 from pathlib import Path
 
 from cifarlab.base.files import Json
+from cifarlab.runs.records import Epoch, Start
 from cifarlab.tracking.runs import log_epochs, run_of
 from cifarlab.tracking.store import Store, metrics_at
 
 
-def log_trial(store: Store, parent: Json, outcome: Json, params: Json) -> None:
-    started = outcome.get("started") or parent["started"]
+def log_trial(store: Store, parent: Start, outcome: Json, params: Json) -> None:
+    started = outcome.get("started") or parent.started
     tags: Json = {
         name: str(outcome[name])
         for name in ("state", "worker", "threads", "device", "error")
         if name in outcome
     }
     tags["mlflow.parentRunId"] = run_of(store, parent).info.run_id
-    key, name = f"{parent['key']}-{outcome['number']}", f"trial-{outcome['number']}"
-    run = store.run(parent["data"]["name"], key, name, started, tags)
+    key, name = f"{parent.key}-{outcome['number']}", f"trial-{outcome['number']}"
+    run = store.run(parent.data.name, key, name, started, tags)
     if run.info.status in ("FINISHED", "FAILED") or run.info.lifecycle_stage != "active":
         return
     with store.running(run):
@@ -27,12 +28,12 @@ def log_trial(store: Store, parent: Json, outcome: Json, params: Json) -> None:
             "train_seconds": outcome.get("train_seconds"),
         }
         store.log(run, metrics_at(totals, ended), params)
-        log_epochs(store, run, started, outcome.get("history", []))
+        log_epochs(store, run, started, [Epoch(**row) for row in outcome.get("history", [])])
         status = "FAILED" if "error" in outcome else "FINISHED"
         store.client.set_terminated(run.info.run_id, status, int(ended * 1000))
 
 
-def log_sweep_end(store: Store, parent: Json, best: float | None, files: list[Path]) -> None:
+def log_sweep_end(store: Store, parent: Start, best: float | None, files: list[Path]) -> None:
     run = run_of(store, parent)
     store.log(run, metrics_at({"best_val_accuracy": best}, time.time()))
     for path in files:

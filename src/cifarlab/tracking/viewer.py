@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import webbrowser
+from pathlib import Path
 
 from cifarlab.base.errors import UserError
 from cifarlab.tracking.location import redact, require_free_port
@@ -13,7 +14,24 @@ from cifarlab.tracking.location import redact, require_free_port
 HOST = "127.0.0.1"
 
 
-def open_viewer(uri: str, experiment: str | None, port: int) -> None:
+def sync_project(root: Path) -> None:
+    _sync(root)
+
+
+def _sync(root: Path) -> tuple[str, str | None]:
+    from cifarlab.runs.results import Result, stored_names
+    from cifarlab.tracking import runs, store
+
+    results = [Result.read(root, name) for name in stored_names(root)]
+    with store.open_store() as opened:
+        added = runs.sync(opened, results)
+        print(f"Logged {', '.join(added)}." if added else "MLflow is up to date.")
+        latest = max((result.training for result in results), key=lambda t: t.started, default=None)
+        return opened.uri, opened.experiment(latest.data.name) if latest else None
+
+
+def open_viewer(root: Path, port: int) -> None:
+    uri, experiment = _sync(root)
     page = (
         f"/#/experiments{f'/{experiment}/runs' if experiment else ''}?workflowType=machine_learning"
     )
