@@ -41,9 +41,19 @@ def best_precision() -> Precision:
         details = tf.config.experimental.get_device_details(gpus[0])
         return "bfloat16" if details.get("compute_capability", (0, 0)) >= (8, 0) else "float16"
     # Without these instructions bfloat16 is emulated, and slower than float32.
+    return "bfloat16" if _uses("avx512_bf16") else "float32"
+
+
+def has_amx() -> bool:
+    """Whether bfloat16 runs on Intel's matrix units, which make multiplications cheap."""
+    limit = os.getenv("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    return _uses("amx_bf16") and (limit in ("DEFAULT", "ALL") or "AMX" in limit)
+
+
+@functools.cache
+def _uses(flag: str) -> bool:
     cpu = Path("/proc/cpuinfo")
-    native = cpu.exists() and "avx512_bf16" in cpu.read_text()
-    return "bfloat16" if native and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0" else "float32"
+    return cpu.exists() and flag in cpu.read_text() and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0"
 
 
 def strategy() -> tf.distribute.Strategy:

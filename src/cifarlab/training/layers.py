@@ -1,15 +1,14 @@
-"""Quicker stand-ins for stock layers. They hold the same weights, and are never saved.
+"""Quicker stand-ins for stock layers. They hold the same weights, and are never saved."""
 
-Neither changes any state when called, which is what lets replicas run side by side.
-"""
-
+import functools
 from typing import Any
 
 from cifarlab.base.backend import keras, tf
+from cifarlab.training.convolution import QuickConv
 
 
 class FusedBatchNorm(keras.layers.BatchNormalization):
-    """One fused operation. It leaves the batch's statistics in `measured` for the trainer."""
+    """One fused operation. It assigns the batch's own statistics, for the trainer to blend."""
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         channels = inputs.shape[-1]
@@ -22,56 +21,23 @@ class FusedBatchNorm(keras.layers.BatchNormalization):
             epsilon=self.epsilon,
             is_training=bool(training),
         )
-        self.measured = tf.stack([mean, variance])
+        if training:
+            self.moving_mean.assign(mean)
+            self.moving_variance.assign(variance)
         return outputs
 
 
-class ByteDropout(keras.layers.Layer):
+class ByteDropout(keras.layers.Dropout):
     """Dropout from one random byte per value, so the rate is rounded to a 256th."""
 
-    def __init__(self, rate: float, **options: Any) -> None:
-        super().__init__(**options)
-        self.threshold = min(255, round(rate * 256))
-        self.seed = (0, 0)  # The trainer sets it for each call.
-
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
-        if not training or not self.threshold:
+        threshold = min(255, round(self.rate * 256))
+        if not training or not threshold:
             return inputs
-        count = tf.size(inputs)
-        words = tf.random.stateless_uniform([count // 4 + 1], self.seed, None, None, tf.uint32)
+        count, seed = tf.size(inputs), self.seed_generator.next()
+        words = tf.random.stateless_uniform([count // 4 + 1], seed, None, None, tf.uint32)
         noise = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:count], tf.shape(inputs))
-        kept = tf.cast(noise >= self.threshold, inputs.dtype) * (256 / (256 - self.threshold))
-        return inputs * kept
-
-
-class SmallMapConv(keras.layers.Conv2D):
-    """On small maps a CPU finds the kernel's gradient twice as fast as a forward convolution."""
-
-    @staticmethod
-    def suits(layer: keras.layers.Conv2D) -> bool:
-        plain = (layer.kernel_size, layer.strides, layer.dilation_rate) == ((3, 3), (1, 1), (1, 1))
-        small = layer.output.shape[1] <= 8 and layer.groups == 1
-        return plain and small and not tf.config.list_physical_devices("GPU")
-
-    def convolution_op(self, inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        padding, edge = self.padding.upper(), [int(self.padding == "same")] * 2
-
-        @tf.custom_gradient
-        def convolve(x: tf.Tensor, weights: tf.Tensor) -> tuple[tf.Tensor, Any]:
-            def gradients(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                # The batch becomes the channels to sum over, and the gradient is the filter.
-                volume = tf.pad(tf.transpose(x, [1, 2, 3, 0]), [edge, edge, [0, 0], [0, 0]])
-                window = tf.transpose(upstream, [1, 2, 0, 3])[:, :, None]
-                return (
-                    tf.compat.v1.nn.conv2d_backprop_input(
-                        tf.shape(x), weights, upstream, [1] * 4, padding
-                    ),
-                    tf.nn.conv3d(volume[None], window, [1] * 5, "VALID")[0],
-                )
-
-            return tf.nn.conv2d(x, weights, 1, padding), gradients
-
-        return convolve(inputs, tf.convert_to_tensor(kernel))
+        return inputs * (tf.cast(noise >= threshold, inputs.dtype) * (256 / (256 - threshold)))
 
 
 class WindowMaxPool(keras.layers.GlobalMaxPooling2D):
@@ -83,27 +49,44 @@ class WindowMaxPool(keras.layers.GlobalMaxPooling2D):
 
 
 def quick_copy(network: keras.Model, precision: str) -> keras.Model:
+    """Stock layers are built again in `precision`. Any other is shared, as it is, with the copy."""
     policy = "float32" if precision == "float32" else f"mixed_{precision}"
 
-    def replace(layer: keras.Layer) -> keras.Layer:
-        if not isinstance(layer, keras.Layer):  # A bare operation, such as `a + b`.
+    @functools.cache  # A layer may be used in several nested models.
+    def replace(layer: keras.Operation) -> keras.Operation:
+        if not _is_stock(layer):
             return layer
         if isinstance(layer, keras.Model):
-            return quick_copy(layer, precision)
-        kind, config = type(layer), layer.get_config() | {"dtype": policy}
-        if kind is keras.layers.Dropout and layer.noise_shape is None:
-            return ByteDropout(layer.rate, name=layer.name, dtype=policy)
-        if kind is keras.layers.BatchNormalization and len(layer.input.shape) == 4:
-            kind = FusedBatchNorm if layer.trainable else kind
-        if kind is keras.layers.Conv2D and precision == "bfloat16" and SmallMapConv.suits(layer):
-            kind = SmallMapConv
-        if kind is keras.layers.GlobalMaxPooling2D:
-            kind = WindowMaxPool
-        return kind.from_config(config)
+            return keras.models.clone_model(layer, clone_function=replace)
+        return _stand_in(layer).from_config(layer.get_config() | {"dtype": policy})
 
     copy = keras.models.clone_model(network, clone_function=replace)
-    copy.set_weights(network.get_weights())
+    for ours, theirs in zip(copy.weights, network.weights, strict=True):
+        ours.assign(theirs)
+        ours.trainable = theirs.trainable
     return copy
+
+
+def _is_stock(layer: keras.Operation) -> bool:
+    """Whether its configuration is sure to rebuild it: it holds no class or function of a user."""
+    if not isinstance(layer, keras.Layer) or isinstance(layer, keras.layers.Lambda):
+        return False
+    held = [] if isinstance(layer, keras.Model) else keras.tree.flatten(list(vars(layer).values()))
+    parts = [part for part in (layer, *held) if callable(part)]
+    return all(str(getattr(part, "__module__", "")).startswith("keras.") for part in parts)
+
+
+def _stand_in(layer: keras.Layer) -> Any:
+    kind, stock = type(layer), keras.layers
+    if getattr(layer, "data_format", "channels_last") != "channels_last":
+        return kind
+    if kind is stock.Dropout and layer.noise_shape is None:
+        return ByteDropout
+    if kind is stock.BatchNormalization and layer.trainable and not layer.renorm:
+        return FusedBatchNorm if layer.input_spec.ndim == 4 and layer.axis in (-1, 3) else kind
+    if kind is stock.Conv2D and not tf.config.list_physical_devices("GPU"):
+        return QuickConv
+    return WindowMaxPool if kind is stock.GlobalMaxPooling2D else kind
 
 
 def find(network: keras.Model, kind: type) -> list[Any]:

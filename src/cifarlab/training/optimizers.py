@@ -93,9 +93,10 @@ def orthogonalize(matrix: tf.Tensor, dtype: str = "float32") -> tf.Tensor:
     if matrix.shape[0] < matrix.shape[1]:  # The Gram matrix is cheaper on the short side.
         return tf.transpose(orthogonalize(tf.transpose(matrix), dtype))
     x = tf.cast(matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-30), dtype)
-    for _ in range(3):
+    identity = tf.eye(matrix.shape[1], dtype=dtype)
+    for _ in range(3):  # Every sum is of small matrices, since a CPU is slow to add in bfloat16.
         gram = tf.matmul(x, x, transpose_a=True)
-        x = 3.4445 * x + x @ (-4.775 * gram + 2.0315 * gram @ gram)
+        x @= 3.4445 * identity + gram @ (2.0315 * gram - 4.775 * identity)
     return tf.cast(x, tf.float32)
 
 

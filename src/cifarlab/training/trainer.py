@@ -7,7 +7,8 @@ import numpy as np
 
 from cifarlab.base.backend import keras, tf
 from cifarlab.training import augment
-from cifarlab.training.layers import ByteDropout, FusedBatchNorm, find
+from cifarlab.training.layers import FusedBatchNorm, find
+from cifarlab.training.replica import ReplicaScope
 from cifarlab.training.settings import Job
 
 Batch = dict[str, tf.Tensor]
@@ -31,6 +32,7 @@ class Trainer(keras.Model):
         )
         self.mean_loss = keras.metrics.Mean(name="loss")
         self.mean_accuracy = keras.metrics.Mean(name="accuracy")
+        keras.random.uniform(())  # Makes Keras's global generator, which no trace may do.
         # As functions of their own, these are traced once for all replicas.
         self._learn = tf.function(self._learn_from, autograph=False)
         self._score = tf.function(self._score_on, autograph=False)
@@ -43,13 +45,18 @@ class Trainer(keras.Model):
     @tf.autograph.experimental.do_not_convert
     def train_step(self, batch: Batch) -> Batch:
         results = self._on_replicas(self._learn, batch)
-        losses, hits, gradients, statistics = zip(*results, strict=True)
-        self._track_statistics(statistics)
-        summed = [tf.add_n(parts) for parts in zip(*gradients, strict=True)]
+        losses, hits, gradients, assigned = zip(*results, strict=True)
+        devices = tf.distribute.get_replica_context()
+        if assigned[0]:
+            self._update_state(devices.all_reduce("mean", _added(assigned)))
+        summed = _added(gradients)
+        if self.job.train.precision == "float16":
+            # Keras looks for an overflow on one device, and only then adds up those of all.
+            summed = devices.all_reduce("mean", summed)
         self.optimizer.apply(summed, self.network.trainable_weights)
         if self.job.train.skip_easy:
-            update = tf.IndexedSlices(tf.concat(losses, 0), batch["rows"])
-            self.last_losses.value.scatter_update(update)
+            seen = devices.all_gather([tf.concat(losses, 0), batch["rows"]], axis=0)
+            self.last_losses.value.scatter_update(tf.IndexedSlices(*seen))
         return self._record(batch, losses, hits)
 
     @tf.autograph.experimental.do_not_convert
@@ -71,36 +78,39 @@ class Trainer(keras.Model):
         weighted = targets * tf.constant(self.class_weights, tf.float32)
         spread = tf.reduce_mean(weighted, axis=1, keepdims=True)
         smoothed = weighted + settings.label_smoothing * (spread - weighted)
-        for i, layer in enumerate(find(self.network, ByteDropout)):
-            layer.seed = tf.stack([batch["seeds"][0], i])
         with tf.GradientTape() as tape:
-            logits = tf.cast(self.network(images, training=True), tf.float32)
+            with ReplicaScope(batch["seeds"][0]) as scope:
+                logits = tf.cast(self.network(images, training=True), tf.float32)
             log_probabilities = tf.nn.log_softmax(logits)
             loss = -tf.reduce_sum(smoothed * log_probabilities) / settings.batch_size
-            for penalty in self.network.losses:
+            for penalty in scope.losses + self.network.losses:
                 loss += penalty / (
                     settings.replicas * self.distribute_strategy.num_replicas_in_sync
                 )
             loss = self.optimizer.scale_loss(loss)
-        gradients = tape.gradient(loss, [w.value for w in self.network.trainable_weights])
-        statistics = [layer.measured for layer in find(self.network, FusedBatchNorm)]
-        return *_losses_and_hits(targets, log_probabilities), gradients, statistics
+        weights = [weight.value for weight in self.network.trainable_weights]
+        gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
+        assigned = scope.assigned(self.network.weights)
+        return *_losses_and_hits(targets, log_probabilities), gradients, assigned
 
     def _score_on(self, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
-        logits = tf.cast(self.network(batch["images"], training=False), tf.float32)
+        with ReplicaScope(0):
+            logits = tf.cast(self.network(batch["images"], training=False), tf.float32)
         targets = tf.one_hot(batch["labels"], self.classes)
         return _losses_and_hits(targets, tf.nn.log_softmax(logits))
 
-    def _track_statistics(self, statistics: tuple[list[tf.Tensor], ...]) -> None:
+    def _update_state(self, totals: dict[int, tf.Tensor]) -> None:
+        """Give each weight that the replicas assigned to the mean of their values."""
         # A plain mean over the first steps, so that the initial 0 and 1 never linger.
         step = tf.cast(self.optimizer.iterations, tf.float32)
         share = tf.maximum(1 - self.job.train.batchnorm_momentum, 1 / (step + 1))
-        for layer, *measured in zip(find(self.network, FusedBatchNorm), *statistics, strict=True):
-            values = tf.unstack(tf.add_n(measured) / len(measured))
-            for moving, value in zip(
-                (layer.moving_mean, layer.moving_variance), values, strict=True
-            ):
-                moving.assign(moving.value + share * (value - moving.value))
+        moving = {id(w) for layer in find(self.network, FusedBatchNorm) for w in layer.weights}
+        weights = self.network.weights
+        for index, total in totals.items():
+            weight, value = weights[index], total / self.job.train.replicas
+            if id(weight) in moving:
+                value = weight.value + share * (value - weight.value)
+            weight.assign(tf.cast(value, weight.dtype))
 
     def _record(
         self, batch: Batch, losses: tuple[tf.Tensor, ...], hits: tuple[tf.Tensor, ...]
@@ -108,6 +118,10 @@ class Trainer(keras.Model):
         self.mean_loss.update_state(tf.concat(losses, 0), batch["counts"])
         self.mean_accuracy.update_state(tf.concat(hits, 0), batch["counts"])
         return {metric.name: metric.result() for metric in self.metrics}
+
+
+def _added(replicas: tuple[Any, ...]) -> Any:
+    return tf.nest.map_structure(lambda *parts: tf.add_n(parts), *replicas)
 
 
 def _losses_and_hits(targets: tf.Tensor, log_probabilities: tf.Tensor) -> tuple[tf.Tensor, ...]:
