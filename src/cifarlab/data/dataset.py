@@ -1,6 +1,8 @@
 """The preprocessed data, as later stages read it: one table of rows, and each row's pixels."""
 
 import functools
+import io
+import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal, Self
@@ -23,7 +25,7 @@ class Preparation(Fields):
 
 class DataInfo(Record):
     name: str
-    source: str | None = None  # data.source as typed, or a public set's name.
+    source: str | None = None  # What `sources.identity` gave.
     version: str | None = None  # Of the images and labels in use, whatever their size and split.
     credit: str | None = None
     classes: list[str]
@@ -48,7 +50,12 @@ class Table:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, **vars(self))
+        """`np.savez` refuses a column called `file`. Only text shrinks enough to compress."""
+        with zipfile.ZipFile(path, "w") as stored:
+            for name, column in vars(self).items():
+                np.save(content := io.BytesIO(), column, allow_pickle=False)
+                method = zipfile.ZIP_DEFLATED if column.dtype.kind == "U" else zipfile.ZIP_STORED
+                stored.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getvalue(), method, 1)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -65,6 +72,7 @@ class Rows(Table):
     label: np.ndarray  # The class's number.
     group: np.ndarray  # uint64, shared by copies of a picture and by one subject's images.
     split: np.ndarray  # "train", "val" or "test".
+    signature: np.ndarray  # A row of bytes for each image, which `data.copies` compares.
 
 
 class Dataset:

@@ -101,3 +101,13 @@ def _unify_spellings(files: list[Item]) -> None:
     spelling = {label: usual[fold(label)] for label in counts}
     for item in files:
         item.label = spelling.get(item.label or "")
+
+
+def list_folder(root, names, settings, fewest_classes):
+    from cifarlab.data.item import Listing
+
+    items = list_items(root)
+    for item in items:
+        if item.status == "used" and not named_like_an_image(item.name):
+            item.leave_out("not an image")
+    return Listing(items, "the folders", lambda wanted: (f"{root}/{i.name}" for i in wanted))

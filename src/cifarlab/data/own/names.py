@@ -33,3 +33,8 @@ def words(name: str) -> list[str]:
 def split_named(name: str) -> str | None:
     """The split that a folder such as `Training_set` holds. `train station` is a class."""
     return SPLIT_WORDS.get(" ".join(word for word in words(name) if word not in FILLER_WORDS))
+
+
+def natural(name: str) -> list[str]:
+    """A key that sorts class 2 before class 10."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()), name]

@@ -11,19 +11,19 @@ CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir"}
 def list_files(root: Path) -> list[str]:
     """Sorted paths below `root`, joined by slashes. Links are followed, but not in circles."""
     files: list[str] = []
-
-    def visit(folder: Path, prefix: str, above: set[Path]) -> None:
+    waiting = [(root, "", set(root.resolve().parents))]
+    while waiting:
+        folder, prefix, above = waiting.pop()
         if (real := folder.resolve()) in above:
-            return
+            continue
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.name.startswith(".") or entry.name.casefold() in CLUTTER:
+                if entry.name.startswith((".", "~$")) or entry.name.casefold() in CLUTTER:
                     continue
-                if entry.is_dir():
-                    visit(Path(entry), f"{prefix}{entry.name}/", above | {real})
-                elif entry.is_file() or entry.is_symlink():
+                link = entry.is_symlink()  # A link to itself makes `entry.is_dir` raise.
+                if Path(entry).is_dir() if link else entry.is_dir():
+                    waiting.append((Path(entry), f"{prefix}{entry.name}/", above | {real}))
+                elif link or entry.is_file():
                     files.append(prefix + entry.name)
-                    require_file_count(len(files), root)
-
-    visit(root, "", set())
+        require_file_count(len(files), root)
     return sorted(files)

@@ -1,0 +1,97 @@
+"""Finds pictures that were saved again: resized, recompressed or in another format."""
+
+import hashlib
+
+import numpy as np
+
+THUMBNAIL = 32
+SIDE = 16
+GREY, COLOUR, SAVED = slice(0, 256), slice(256, 268), slice(268, 272)
+SIGNATURE_BYTES = 272
+
+# The most that a copy differs: at any point, in levels of 255, and as a share of its detail.
+LIMITS = (16, 0.3)
+# Files of one size and compression are seldom each other's copies, but often look alike.
+LIMITS_IF_SAVED_ALIKE = (4, 0.12)
+ORDERINGS, NEIGHBOURS, PIECE = 16, 3, 4096
+
+
+def sign(thumbnails: np.ndarray, saved: np.ndarray) -> np.ndarray:
+    """Each picture in 16 x 16 greys and 2 x 2 colours, and four bytes for how it was saved."""
+    count = len(thumbnails)
+    rows = thumbnails.reshape(count, SIDE, 2, SIDE * 6)
+    pairs = (rows[:, :, 0].astype(np.float32) + rows[:, :, 1]).reshape(-1, 6)
+    # Sums of whole numbers are exact, so every machine gets the same signature.
+    grey = pairs @ np.array([77, 150, 29] * 2, np.float32) / 1024
+    halves = pairs.reshape(count, 2, SIDE // 2, SIDE * 6).sum(axis=2).reshape(-1, SIDE * 3)
+    colour = halves @ np.tile(np.eye(3, dtype=np.float32), (SIDE, 1)) / SIDE**2
+    parts = (np.rint(part).astype(np.uint8).reshape(count, -1) for part in (grey, colour))
+    return np.hstack([*parts, saved])
+
+
+def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Whether each signature is of the same picture as its counterpart."""
+    same_way = (first[..., SAVED] == second[..., SAVED]).all(axis=-1)
+    levels, share = (
+        np.where(same_way, *pair) for pair in zip(LIMITS_IF_SAVED_ALIKE, LIMITS, strict=True)
+    )
+    gap = np.abs(first.astype(np.int16) - second)[..., : COLOUR.stop].max(axis=-1)
+    one, other = _detail(first), _detail(second)
+    detail = np.minimum(_energy(one), _energy(other))
+    return (gap <= levels) & (_energy(one - other) < share**2 * detail)
+
+
+def pairs(signatures: np.ndarray) -> np.ndarray:
+    """Rows of two indices, enough to link all copies of a picture. The time is that of sorting.
+
+    Each bit of a code tells on which side of a random plane a picture's detail lies. Copies share
+    most bits, so they are neighbours in one ordering or another.
+    """
+    if len(signatures) < 2:
+        return np.empty((0, 2), int)
+    bits = hashlib.shake_128(b"planes").digest((SIDE - 1) ** 2 * ORDERINGS * 4)
+    planes = np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(-1, ORDERINGS * 32)
+    planes = planes.astype(np.float32) * 2 - 1
+    starts = range(0, len(signatures), PIECE)
+    sides = (np.packbits(_detail(signatures[i : i + PIECE]) @ planes > 0, axis=1) for i in starts)
+    codes = np.concatenate(list(sides))
+    keys, checks = codes.view(">u4").astype(np.uint64), codes.view(np.uint64).T.copy()
+    found = []
+    for number in range(ORDERINGS):
+        order = np.argsort(keys[:, number] << 32 | keys[:, number - 1], kind="stable")
+        check = checks[(number // 2 + 2) % len(checks)][order]
+        for step in range(1, NEIGHBOURS + 1):
+            near = np.flatnonzero(np.bitwise_count(check[step:] ^ check[:-step]) <= 12)
+            low, high = np.sort([order[near], order[near + step]], axis=0)
+            found.append(low * len(codes) + high)
+    candidates = np.column_stack(np.divmod(np.unique(np.concatenate(found)), len(codes)))
+    parts = np.array_split(candidates, len(candidates) // PIECE + 1)
+    return np.concatenate([p[alike(signatures[p[:, 0]], signatures[p[:, 1]])] for p in parts])
+
+
+def families(count: int, links: np.ndarray) -> np.ndarray:
+    """For each index, the lowest that a chain of links joins it to."""
+    heads = np.arange(count)
+    while len(links := (ends := heads[links])[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(heads, links.max(axis=1), links.min(axis=1))
+        while not np.array_equal(heads, higher := heads[heads]):
+            heads = higher
+    return heads
+
+
+def matches(signatures: np.ndarray, known_signatures: np.ndarray) -> np.ndarray:
+    """Whether each picture is a copy of a known one."""
+    known = len(known_signatures)
+    both = np.concatenate([s.reshape(-1, SIGNATURE_BYTES) for s in (known_signatures, signatures)])
+    return families(len(both), pairs(both))[known:] < known
+
+
+def _detail(signatures: np.ndarray) -> np.ndarray:
+    """What is left without lighting and straight edges, which different textures share."""
+    grey = signatures[..., GREY].reshape(*signatures.shape[:-1], SIDE, SIDE).astype(np.int16)
+    detail = np.diff(np.diff(grey, axis=-1), axis=-2).astype(np.float32)
+    return detail.reshape(*signatures.shape[:-1], (SIDE - 1) ** 2)
+
+
+def _energy(detail: np.ndarray) -> np.ndarray:
+    return np.einsum("...i,...i", detail, detail, dtype=float)
