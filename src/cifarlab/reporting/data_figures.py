@@ -1,92 +1,100 @@
 """Views of the data. All but the counts are of the training split."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from cifarlab.base.errors import reading
 from cifarlab.data.dataset import SPLITS, Dataset
-from cifarlab.reporting.style import BLUE, GREY, ORANGE, drawing, image_grid, short_labels
+from cifarlab.reporting.charts import Chart, Line, save_charts
+from cifarlab.reporting.pictures import Tile, drawable, save_tiles
+from cifarlab.reporting.style import BLUE, GREEN, GREY, ORANGE, RED
 
-MOST_CLASSES = 100
-PIECE_VALUES = 1 << 22
-
-
-def draw_data(data: Dataset, augmented: np.ndarray, folder: Path) -> None:
-    train, names = data.split("train"), short_labels(data.classes)
-    rows = one_of_each(train.labels, 24)
-    captions = [names[label] for label in train.labels[rows]]
-    image_grid(folder / "samples.png", data.pixels(train.images[rows]), captions)
-    per_row = augmented.shape[1]
-    captions = ["original", *[""] * (per_row - 1)] * len(augmented)
-    image_grid(folder / "augmented.png", np.concatenate(augmented), captions, per_row)
-    _counts(data, names, folder / "counts.png")
-    _means(data, names, folder / "means.png")
-    _histograms(data, folder / "pixels.png")
-    _normalization(data, folder / "normalization.png")
+MOST_MEANS = 30
+SAMPLED_VALUES = 1 << 25  # The means and histograms cost no more on a large set than on a small.
 
 
-def one_of_each(labels: np.ndarray, count: int) -> np.ndarray:
-    """Rows that go round the classes, so that a rare one is shown too."""
-    members = [np.flatnonzero(labels == label)[:count] for label in np.unique(labels)]
-    turns = [rows[turn] for turn in range(count) for rows in members if turn < len(rows)]
-    return np.array(turns[:count])
+def one_of_each(data: Dataset, count: int) -> np.ndarray:
+    """Training rows that go round the classes, so that a rare one is shown too."""
+    labels = data.rows.label[data.indices("train")]
+    order = np.argsort(labels, kind="stable")
+    turn = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return order[np.argsort(turn, kind="stable")[:count]]
 
 
-def _counts(data: Dataset, names: list[str], path: Path) -> None:
-    many = len(names) > 30
-    with drawing(path, 3 if many else 1.3 + 0.22 * len(names)) as axes:
-        start = np.zeros(len(names))
-        for split, ink in zip(SPLITS, (BLUE, ORANGE, GREY), strict=True):
-            counts = np.bincount(data.split(split).labels, minlength=len(names))
-            bars = axes.bar if many else axes.barh
-            bars(
-                range(len(names)), counts, 0.8, start, color=ink, label=f"{split} {counts.sum():,}"
-            )
-            start = start + counts
-        if many:
-            axes.set(xlabel="class number", ylabel="images")
-        else:
-            axes.set_yticks(range(len(names)), names)
-            axes.set(xlabel="images", ylim=(len(names) - 0.4, -0.6))
-        axes.figure.legend(ncols=3, loc="outside upper center")
+def class_counts(data: Dataset) -> np.ndarray:
+    """A row for each class, and a column for each split."""
+    labels = (data.rows.label[data.indices(split)] for split in SPLITS)
+    return np.stack([np.bincount(part, minlength=len(data.classes)) for part in labels], axis=1)
 
 
-def _means(data: Dataset, names: list[str], path: Path) -> None:
-    train = data.split("train")
-    shown = np.unique(train.labels)[:MOST_CLASSES]
-    flat = train.images.reshape(len(train), -1)
-    sums, step = np.zeros((len(shown) + 1, flat.shape[1])), PIECE_VALUES // flat.shape[1]
-    members = np.vstack([np.ones(len(train), bool), train.labels == shown[:, None]])
-    for start in range(0, len(train), step):
-        sums += members[:, start : start + step].astype(np.float32) @ flat[start : start + step]
-    means = (sums / members.sum(axis=1, keepdims=True)).reshape(-1, *train.images.shape[1:])
-    captions = ["all", *(names[label] for label in shown)]
-    image_grid(path, data.pixels(means), captions, 6 if len(shown) < 36 else 10)
+def largest_share(data: Dataset) -> float:
+    """What always guessing one class can score in training."""
+    training = class_counts(data)[:, 0]
+    return float(training.max() / training.sum())
 
 
-def _histograms(data: Dataset, path: Path) -> None:
-    images = data.split("train").images
-    sample = images[: max(1, PIECE_VALUES // images[0].size)]  # The split is already shuffled.
-    pixels = data.pixels(sample)
-    with drawing(path, 2.6, columns=2) as (before, after):
-        for channel, ink in enumerate(("#dc2626", "#16a34a", "#2563eb")):
-            shares = np.bincount(pixels[..., channel].ravel(), minlength=256) / pixels[..., 0].size
-            before.plot(shares, color=ink, linewidth=1)
-            normalized = (np.arange(256) - data.mean[channel]) / data.std[channel]
-            after.plot(normalized, shares, color=ink, linewidth=1)
-        before.set(title=f"Pixels: {pixels.min()} to {pixels.max()}", ylabel="share of pixels")
-        before.set(xlabel=f"first {len(sample):,} images")
-        after.set(title=f"Normalized: {sample.min():.2f} to {sample.max():.2f}", yticklabels=[])
+def draw_data(data: Dataset, augmented: np.ndarray | None, folder: Path) -> None:
+    """The PNG files, and in views.npz what the page needs to draw the same."""
+    rows = one_of_each(data, SAMPLED_VALUES // (3 * data.size**2))
+    labels = data.rows.label[rows]
+    shown = np.unique(labels)[:MOST_MEANS]
+    means = [data.pixels(rows[labels == label]).mean(axis=0, dtype=np.float32) for label in shown]
+    sample = data.pixels(rows[: len(rows) // 8 + 1]).reshape(-1, 3)
+    views = {
+        "labels": shown,
+        "means": np.rint(means).astype(np.uint8),
+        "shares": np.array([np.bincount(c, minlength=256) / len(c) for c in sample.T]),
+        "augmented": np.empty(0) if augmented is None else augmented,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    np.savez(folder / "views.npz", allow_pickle=False, **views)
+
+    tiles, histograms = data_views(data, drawable(data.classes), folder)
+    for name, gallery in tiles.items():
+        save_tiles(gallery, folder / f"{name}.png", 1 if name == "augmented" else 6, 128)
+    save_charts(histograms, folder / "pixels.png")
+    splits = zip(SPLITS, (BLUE, ORANGE, GREY), class_counts(data).T.tolist(), strict=True)
+    lines = [Line(split, ink, list(enumerate(counts))) for split, ink, counts in splits]
+    counts = Chart("Images", "class number", lines, ("whole", "whole"), [(0, 0)])
+    save_charts([counts], folder / "counts.png")
 
 
-def _normalization(data: Dataset, path: Path) -> None:
-    image = data.split("train").images[0]
-    with drawing(path, 2.4, columns=2) as (before, after):
-        before.imshow(data.pixels(image), interpolation="nearest")
-        before.set_title("Before")
-        reach = float(np.abs(image).max()) or 1
-        shown = after.imshow(image.mean(axis=2), cmap="RdBu_r", vmin=-reach, vmax=reach)
-        after.set_title("After: mean of the channels")
-        after.figure.colorbar(shown, ax=after)
-        before.set_axis_off()
-        after.set_axis_off()
+def data_views(
+    data: Dataset, names: Sequence[str], folder: Path
+) -> tuple[dict[str, list[Tile]], list[Chart]]:
+    """Galleries by the name of their file, and the histograms of the pixels."""
+    with reading(folder / "views.npz"), np.load(folder / "views.npz") as stored:
+        views = dict(stored)
+    rows = one_of_each(data, 18)
+    samples = zip(data.pixels(rows), data.rows.label[rows], strict=True)
+    means = zip(views["means"], views["labels"], strict=True)
+    tiles = {
+        "samples": [Tile([pixels], [names[label]]) for pixels, label in samples],
+        "means": [Tile([pixels], [names[label]]) for pixels, label in means],
+        "normalization": [_normalization(data, rows[:1])],
+    }
+    if len(views["augmented"]):
+        tiles["augmented"] = [Tile(list(row)) for row in views["augmented"]]
+
+    def histogram(title: str, values: np.ndarray) -> Chart:
+        channels = zip(("red", "green", "blue"), (RED, GREEN, BLUE), strict=True)
+        lines = [
+            Line(name, ink, np.stack([values[:, i], views["shares"][i]], axis=1).tolist())
+            for i, (name, ink) in enumerate(channels)
+        ]
+        return Chart(title, "value", lines, ("number", "share"))
+
+    levels = np.tile(np.arange(256)[:, None], 3)
+    normalized = (levels - data.mean) / data.std
+    return tiles, [histogram("Pixels", levels), histogram("Normalized", normalized)]
+
+
+def _normalization(data: Dataset, row: np.ndarray) -> Tile:
+    grey = data.normalized(row)[0].mean(axis=2)
+    reach = float(np.abs(grey).max()) or 1
+    ramp = ((37, 255, 220), (99, 255, 38), (235, 255, 38))
+    after = np.stack([np.interp(grey, (-reach, 0, reach), ink) for ink in ramp], axis=-1)
+    lines = ["Before, and after", f"Blue is {-reach:.1f}, white 0, red {reach:.1f}"]
+    return Tile([data.pixels(row)[0], after.astype(np.uint8)], lines)

@@ -1,65 +1,43 @@
 """The table of models, in the same words for the terminal and the page."""
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
-from cifarlab.base.files import Json
+from cifarlab.runs.records import Standing
 
 SIGNIFICANCE = 0.05
 
 
-def cells(summary: dict[str, Json]) -> list[dict[str, str]]:
-    rows = []
+def cells(summary: dict[str, Standing]) -> list[dict[str, str]]:
+    rows, leader = [], next(iter(summary.values()))
     for model, row in summary.items():
-        spread = (
-            "" if row["test_accuracy_std"] is None else f" ±{row['test_accuracy_std'] * 100:.1f}"
-        )
+        spread = "" if row.test_accuracy_std is None else f" ±{row.test_accuracy_std * 100:.1f}"
+        standing = "leader" if row.val_accuracy is not None and len(summary) > 1 else ""
+        if (p := row.p_vs_leader) is not None:
+            standing = f"{against_leader(row, leader)}, {'p<0.001' if p < 0.001 else f'p={p:.2g}'}"
         rows.append(
             {
                 "Model": model,
-                "Validation": "" if row["val_accuracy"] is None else f"{row['val_accuracy']:.1%}",
-                "Test": f"{row['test_accuracy']:.1%}{spread}",
-                "95% range": f"{row['test_ci_low'] * 100:.1f}-{row['test_ci_high'] * 100:.1f}",
-                "Against leader": _verdict(row, next(iter(summary.values()))),
-                "Balanced": f"{row['balanced_accuracy']:.1%}",
-                "Loss": f"{row['test_loss']:.3f}",
-                "Parameters": f"{row['parameters']:,}",
-                "Time": f"{row['train_seconds']:,.0f} s",
+                "Validation": "" if row.val_accuracy is None else f"{row.val_accuracy:.1%}",
+                "Test": f"{row.test_accuracy:.1%}{spread}",
+                "95% range": f"{row.test_ci_low * 100:.1f}-{row.test_ci_high * 100:.1f}",
+                "Against leader": standing,
+                "Balanced": f"{row.balanced_accuracy:.1%}",
+                "Loss": f"{row.test_loss:.3f}",
+                "Parameters": f"{row.parameters:,}",
+                "Time": f"{row.train_seconds:,.0f} s",
             }
         )
     return [{name: text for name, text in row.items() if rows[0][name]} for row in rows]
 
 
-def _verdict(row: Json, leader: Json) -> str:
-    if row["val_accuracy"] is None:
-        return ""
-    if row is leader:
-        return "leader"
-    p = row["p_vs_leader"]
-    side = "worse" if row["test_accuracy"] < leader["test_accuracy"] else "better"
-    return f"{side if p < SIGNIFICANCE else 'unclear'}, {'p<0.001' if p < 0.001 else f'p={p:.2g}'}"
+def against_leader(row: Standing, leader: Standing) -> str:
+    if row.p_vs_leader is None or row.p_vs_leader >= SIGNIFICANCE:
+        return "unclear"
+    return "worse" if row.test_accuracy < leader.test_accuracy else "better"
 
 
-def explanation(summary: dict[str, Json]) -> str:
-    first = next(iter(summary.values()))
-    if first["val_accuracy"] is None:
-        text = "Without a validation split nothing is ranked. The 95% range covers"
-    else:
-        text = "Ranked on validation. The 95% range and the paired test against the leader cover"
-    text += " the luck of the test images, not of training."
-    if first["test_accuracy_std"] is None:
-        return text + " For that, add seeds: -S 'seeds=[0,1,2]'."
-    return text + " Figures are means over seeds, and ± is the standard deviation between them."
-
-
-def print_leaderboard(summary: dict[str, Json]) -> None:
-    rows, console = cells(summary), Console(markup=False, highlight=False)
-    dropped = {"Loss"} if console.width >= 100 else {"Loss", "Parameters"}
-    if all(row["balanced_accuracy"] == row["test_accuracy"] for row in summary.values()):
+def text_table(summary: dict[str, Standing], width: int) -> list[str]:
+    rows, dropped = cells(summary), {"Loss"} if width >= 100 else {"Loss", "Parameters"}
+    if all(row.balanced_accuracy == row.test_accuracy for row in summary.values()):
         dropped.add("Balanced")
-    columns = [name for name in rows[0] if name not in dropped]
-    table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*(row[name] for name in columns))
-    console.print(table, explanation(summary))
+    columns = [[name, *(row[name] for row in rows)] for name in rows[0] if name not in dropped]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]

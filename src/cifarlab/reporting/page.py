@@ -1,66 +1,77 @@
 """The whole experiment as one HTML file that needs no network."""
 
-import base64
 import csv
 from collections import Counter
+from itertools import dropwhile
 from pathlib import Path
 
 import jinja2
 
-from cifarlab.base.files import Json, write_text
+from cifarlab.base.errors import reading
+from cifarlab.base.workspace import DATA_FIGURES, LEDGER, READING
 from cifarlab.data.dataset import Dataset
-from cifarlab.evaluation.curves import reading
+from cifarlab.data.reading import Reading
 from cifarlab.params import flatten
-from cifarlab.reporting import leaderboard
+from cifarlab.reporting import findings, leaderboard, model_figures
+from cifarlab.reporting.comparison_figures import comparison_charts
+from cifarlab.reporting.data_figures import class_counts, data_views, largest_share
+from cifarlab.reporting.pictures import data_url
+from cifarlab.reporting.verdict import Verdict, diagnosis
+from cifarlab.runs.ranking import rank
+from cifarlab.runs.records import Standing
 from cifarlab.runs.results import Result
 
 MOST_NAMED_FILES = 2000
 
 
-def write_page(
-    summary: dict[str, Json],
+def render_page(
+    verdict: Verdict,
+    summary: dict[str, Standing],
     results: list[Result],
     data: Dataset,
-    ledger: Path,
-    figures: Path,
-    page: Path,
-) -> None:
+    audit: findings.Findings | None,
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters |= {"embed": _embed, "percent": "{:.1%}".format, "number": "{:,}".format}
-    statuses, left_out = _read_ledger(ledger)
-    job = results[0].training["job"]
-    html = environment.get_template("page.html").render(
-        summary=summary,
+    environment.filters |= {
+        "url": data_url,
+        "percent": "{:.1%}".format,
+        "number": "{:,}".format,
+        "flat": flatten,
+    }
+    # Less its table of counts, which the page draws to fit any width.
+    opening, *rest = Reading.read(READING).lines()
+    read = [opening, *dropwhile(lambda line: line.startswith(" "), rest)]
+    return environment.get_template("page.html").render(
+        verdict=verdict,
         board=leaderboard.cells(summary),
-        explanation=leaderboard.explanation(summary),
-        runs={model: [run for run in results if run.model == model] for model in summary},
-        data=data.info,
-        statuses=statuses,
-        left_out=left_out,
-        settings=flatten({"train": job["train"], "augment": job["augment"]}),
-        data_figures=figures / "data",
-        figures=figures,
-        reading=reading,
+        comparison=comparison_charts(summary, results),
+        runs=rank(results),
+        data=data,
+        counts=class_counts(data),
+        chance=largest_share(data),
+        views=data_views(data, data.classes, DATA_FIGURES),
+        read=read,
+        left_out=_left_out(LEDGER),
+        audit=audit,
+        findings=findings,
+        figures=model_figures,
+        diagnosis=diagnosis,
     )
-    write_text(page, html)
 
 
-def _embed(path: Path) -> str:
-    return f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"
-
-
-def _read_ledger(path: Path) -> tuple[Counter[str], list[dict[str, str]]]:
-    """The count of each status, and the first files of each that were not used."""
-    statuses: Counter[str] = Counter()
-    left_out = []
-    with path.open(encoding="utf-8", newline="") as file:
+def _left_out(ledger: Path) -> list[dict[str, str]]:
+    """The first files of each status but `used`."""
+    seen: Counter[str] = Counter()
+    rows = []
+    with reading(ledger), ledger.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            statuses[row["status"]] += 1
-            if row["status"] != "used" and statuses[row["status"]] <= MOST_NAMED_FILES:
-                left_out.append(row)
-    return statuses, left_out
+            seen[row["status"]] += 1
+            if row["status"] != "used" and seen[row["status"]] <= MOST_NAMED_FILES:
+                rows.append(row)
+    return rows
