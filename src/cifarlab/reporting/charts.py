@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from PIL import ImageDraw
 
@@ -19,8 +19,7 @@ WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 500, 370, 70, 30, 45, 60
 MOST_DOTS = 30
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     name: str
     colour: str
     points: Sequence[Point]
@@ -44,7 +43,8 @@ class Axis:
         self.low, self.high = first * step, last * step
         scale, sign = (100, "%") if unit == "share" else (1, "")
         self.ticks = [
-            (self.place(n * step), f"{n * step * scale:,g}{sign}") for n in range(first, last + 1)
+            (self.place(n * step), f"{n * step * scale:,.10g}{sign}")
+            for n in range(first, last + 1)
         ]
 
     def place(self, value: float) -> float:
