@@ -1,15 +1,19 @@
 """The `cifarlab` command. Each imports what it needs itself, so that all start quickly."""
 
+import gc
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 from typer import Argument, Option
 
-from cifarlab.base.errors import UserError, short_errors
-from cifarlab.base.workspace import find_project
+from cifarlab.base.errors import UserError, short_errors, warn
+from cifarlab.base.workspace import PACKAGE, find_project
+
+if TYPE_CHECKING:
+    from cifarlab.data.settings import DataSettings
 
 app = typer.Typer(
     help="Find out which image classifier is better.",
@@ -20,15 +24,50 @@ app = typer.Typer(
 PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 Model = Annotated[
     str | None,
-    Option(help="A name, a path or an MLflow URI.", show_default="the best on validation"),
+    Option(
+        help="A model's name, EXPERIMENT[:MODEL], a path or an MLflow URI.",
+        show_default="the leaderboard's first",
+    ),
 ]
+Changes = Annotated[list[str] | None, Option("-S", "--set-param", help="key=value")]
+AsJson = Annotated[bool, Option("--json", help="For programs to read.")]
+Side = Annotated[str | None, Argument(help="An experiment or a git revision, with :MODEL or not.")]
+
+
+@app.command()
+def init(
+    folder: Path,
+    data: Annotated[Path | None, Option(help="Your own photos, for the `photos` recipe.")] = None,
+) -> None:
+    """Make a new project."""
+    from cifarlab.config.project import create_project
+
+    create_project(folder, data)
+    quick = "" if data else ", or `cifarlab run demo` for a quick look"
+    print(f"Ready. Go to {folder} and run `dvc repro`{quick}.")
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring a project that an earlier release made up to this one."""
+    from cifarlab.config.upgrade import upgrade
+
+    print(*upgrade(find_project()), sep="\n")
+
+
+@app.command()
+def inspect(path: Path, settings: Changes = None, as_json: AsJson = False) -> None:
+    """Say how a folder or an archive would be read."""
+    from cifarlab.data.inspect import inspect
+
+    inspect(_source(path, settings), as_json)
 
 
 @app.command(context_settings=PASS_ON)
 def run(
     context: typer.Context,
-    recipe: Annotated[str, Argument(help="A file's name in recipes/.")],
-    settings: Annotated[list[str] | None, Option("-S", "--set-param", help="key=value")] = None,
+    recipe: Annotated[str, Argument(help="photos, default, demo or a file's name in recipes/.")],
+    settings: Changes = None,
 ) -> None:
     """Run a recipe as a DVC experiment. Other options go to `dvc exp run`."""
     root = _use_project_code()
@@ -40,17 +79,28 @@ def run(
 
 
 @app.command()
-def sync() -> None:
-    """Log to MLflow whatever the workspace holds and the store lacks."""
-    _sync()
+def compare(
+    first: Side = None,
+    second: Side = None,
+    on_test: Annotated[bool, Option("--test", help="Use test images, not validation.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether one experiment is better than another, or rank them all."""
+    from cifarlab.reporting.compare import compare
+
+    compare(find_project(), first, second, on_test, as_json)
 
 
 @app.command()
-def ui(port: int = 5000) -> None:
-    """Sync, then open MLflow on this project's runs."""
-    from cifarlab.tracking.viewer import open_viewer
+def evaluate(
+    path: Path, model: Model = None, settings: Changes = None, as_json: AsJson = False
+) -> None:
+    """Score a model on other labelled images."""
+    from cifarlab.inference.classifier import Classifier
+    from cifarlab.inference.evaluate import evaluate, print_evaluation
 
-    open_viewer(*_sync(), port)
+    source = _source(path, settings)
+    print_evaluation(evaluate(Classifier(model), source), as_json)
 
 
 @app.command()
@@ -60,6 +110,7 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Every class's probability.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Path, label and confidence.")] = False,
     grid: Annotated[Path | None, Option(help="Also draw the first 60 in this PNG.")] = None,
+    explain: Annotated[Path | None, Option(help="Draw what it looked at, in this folder.")] = None,
 ) -> None:
     """Classify images."""
     from cifarlab.inference import output
@@ -67,16 +118,19 @@ def predict(
 
     if as_json and as_csv:
         raise UserError("--json and --csv exclude each other. Give one.")
-    predictions = Classifier(model).predict(*paths)
+    classifier = Classifier(model)
+    predictions = classifier.predict(*paths)
     if grid:
         output.draw_grid(predictions, grid)
+    if explain:
+        output.explain(classifier, predictions, explain)
     show = output.print_json if as_json else output.print_csv if as_csv else output.print_table
     show(predictions)
 
 
 @app.command()
 def serve(model: Model = None, host: str = "127.0.0.1", port: int = 5001) -> None:
-    """Classify images over HTTP, with MLflow's model server."""
+    """Classify images on a page, and over HTTP."""
     from cifarlab.inference.classifier import Classifier
     from cifarlab.inference.serve import serve
 
@@ -85,21 +139,27 @@ def serve(model: Model = None, host: str = "127.0.0.1", port: int = 5001) -> Non
 
 @app.command()
 def export(model: Model = None, output: Path = Path("exports")) -> None:
-    """Write a model as ONNX and LiteRT, with its class names."""
+    """Write a model as ONNX and LiteRT, for use without cifarlab."""
+    from cifarlab.inference.classifier import Classifier
     from cifarlab.inference.export import export
 
-    for name, gap in export(model, output).items():
-        print(f"{output / name}: probabilities within {gap:.0e} of the Keras model's")
-    print(f"{output / 'classes.json'}: the classes, in the order of the probabilities")
+    export(Classifier(model), output)
 
 
 @app.command()
-def init(folder: Path) -> None:
-    """Make a new project."""
-    from cifarlab.config.project import create_project
+def ui(port: int = 5000) -> None:
+    """Sync, then open MLflow on this project's runs."""
+    from cifarlab.tracking.viewer import open_viewer
 
-    create_project(folder)
-    print(f"Ready. Go to {folder} and run `dvc repro`, or `cifarlab run demo` for a quick look.")
+    open_viewer(find_project(), port)
+
+
+@app.command()
+def sync() -> None:
+    """Log to MLflow whatever the workspace holds and the store lacks."""
+    from cifarlab.tracking.viewer import sync_project
+
+    sync_project(find_project())
 
 
 @app.command()
@@ -118,29 +178,30 @@ def sweep(
     run_sweep(root, space, trials, scheduler)
 
 
-def _sync() -> tuple[str, str | None]:
-    """Return the store's URI, and the MLflow experiment that the workspace belongs to."""
-    root = find_project()
-    from cifarlab.runs.results import Result, stored_names
-    from cifarlab.tracking import runs, store
+def _source(path: Path, settings: list[str] | None) -> "DataSettings":
+    """Another source than the project's, so none of the project's keys apply to it."""
+    from cifarlab.config.recipes import parse_settings
+    from cifarlab.config.schema import Params, check_source
+    from cifarlab.params import nest, validate
 
-    results = [Result.read(root, name) for name in stored_names(root)]
-    with store.open_store() as opened:
-        added = runs.sync(opened, results)
-        print(f"Logged {', '.join(added)}." if added else "MLflow is up to date.")
-        latest = max(
-            (result.training for result in results), key=lambda t: t["started"], default=None
-        )
-        return opened.uri, opened.experiment(latest["data"]["name"]) if latest else None
+    source = path.resolve() if path.exists() else path
+    values = {"data.source": source, "data.corrections": os.devnull}
+    data = validate(Params, nest(values | parse_settings(settings or [])[0])).data
+    check_source(data)
+    return data
 
 
 def _use_project_code() -> Path:
-    """Start again on the project's own copy, which may have more architectures. Return its root."""
-    root = find_project()
+    """Start again on the project's own source, if it holds one. Return its root."""
+    from cifarlab.pipeline.runner import require_pinned_version
+
+    require_pinned_version(root := find_project())
     # Stages call `python`, which must be this one even if no environment is activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     own = root / "src/cifarlab/cli.py"
-    if own.exists() and not own.samefile(__file__):
+    if own.exists() and not own.parent.samefile(PACKAGE):
+        if not (root / "pyproject.toml").exists():
+            warn("This project runs its own, older copy of cifarlab. Run `cifarlab upgrade`.")
         os.environ["PYTHONPATH"] = str(root / "src")
         _become("cifarlab.cli", *sys.argv[1:])
     return root
@@ -151,6 +212,7 @@ def _become(module: str, *arguments: str) -> NoReturn:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Most objects come from imports, and stay.
     with short_errors():
         app(prog_name="cifarlab")
 

@@ -5,9 +5,9 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-__all__ = ["keras", "tf"]
+__all__ = ["cpu_only", "keras", "quiet", "tf"]
 
 # Keras imports these if it can, for features that are not used here. They cost seconds.
 UNUSED = ("sklearn", "pandas", "matplotlib", "scipy")
@@ -28,7 +28,7 @@ def _lean_import() -> Iterator[None]:
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
+def quiet(repeat: bool = True) -> Iterator[None]:
     """Hold back what native code prints, which ignores every log level, unless the block fails."""
     terminal = os.dup(2)
     with tempfile.TemporaryFile() as held:
@@ -37,11 +37,17 @@ def quiet() -> Iterator[None]:
             yield
         except Exception:
             held.seek(0)
-            os.write(terminal, held.read())
+            os.write(terminal, held.read() if repeat else b"")
             raise
         finally:
             os.dup2(terminal, 2)
             os.close(terminal)
+
+
+def cpu_only() -> None:
+    """TensorFlow takes most of a GPU's memory once it touches it, and training needs that."""
+    with suppress(RuntimeError):  # This process has begun to compute, and keeps its devices.
+        tf.config.set_visible_devices([], "GPU")
 
 
 with quiet(), _lean_import():

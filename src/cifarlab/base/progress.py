@@ -1,6 +1,5 @@
 """Progress with the time left. Where the output is not a terminal, nothing is drawn."""
 
-import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -41,11 +40,3 @@ def with_progress(values: Iterable[T], title: str, total: int) -> Iterator[T]:
         for done, value in enumerate(values, 1):
             show(done, total)
             yield value
-
-
-def epoch_line(name: str, row: dict[str, float], epochs: float) -> str:
-    line = f"{name}  epoch {row['epoch']}/{math.ceil(epochs)}  accuracy {row['accuracy']:.2%}"
-    if row["val_accuracy"] is not None:
-        line += f"  validation {row['val_accuracy']:.2%}"
-    left = row["seconds"] * (epochs / row["epoch"] - 1)
-    return line + f"  {row['seconds']:.0f} s" + (f", about {left:.0f} s left" if left > 0 else "")

@@ -1,49 +1,60 @@
-"""Makes a new project from the repository's own files, which the wheel carries."""
+"""A project on disk: a few small files, on the installed library."""
 
 import shutil
 import subprocess
-import tomllib
 from pathlib import Path
 
 from cifarlab.base.errors import UserError
-from cifarlab.base.files import atomic
-from cifarlab.base.workspace import git
-from cifarlab.params import PARAMS_FILE
+from cifarlab.base.files import atomic, write_text
+from cifarlab.base.workspace import ARCHITECTURES, PARAMS_FILE, PIN, SHIPPED, git
+from cifarlab.config.recipes import read_recipe, source_from
+from cifarlab.config.schema import Params, check_params, check_source, render
+from cifarlab.params import nest
+from cifarlab.version import VERSION
 
-PACKAGE = Path(__file__).parents[1]
+COPIED = (".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore", "my-data/.gitkeep")
+PLOTS = (".dvc/plots/curves.json", ".dvc/plots/confusion.json")
+TEXTS = Path(__file__).with_name("texts")
 
 
-def create_project(folder: Path) -> None:
+def create_project(folder: Path, data: Path | None = None) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} is not empty, and nothing is overwritten. Name a new folder.")
     if not shutil.which("git"):
         raise UserError("A project needs git. Install it.")
-    source, names = _template()
-    clutter = shutil.ignore_patterns("__pycache__", "template")
-    folder = folder.resolve()
+    folder, params = folder.resolve(), Params()
+    if data:
+        source = {"data.source": source_from(folder, data)}
+        params = check_params(nest(read_recipe("photos", SHIPPED) | source))
+        if folder.is_relative_to(check_source(params.data).resolve()):
+            raise UserError(f"{folder} is inside {data}. Make the project in another place.")
     with atomic(folder / ".git") as repository:
         draft = repository.with_name("project")
-        # The project gets the code too, so that DVC can version it and the user can edit it.
-        shutil.copytree(PACKAGE, draft / "src/cifarlab", ignore=clutter)
-        for name in names:
-            (draft / name).parent.mkdir(exist_ok=True)
-            if (source / name).is_dir():
-                shutil.copytree(source / name, draft / name, ignore=clutter)
-            else:
-                shutil.copyfile(source / name, draft / name)
-        shutil.copyfile(source / "recipes/default.yaml", draft / PARAMS_FILE)
+        files = {name: (SHIPPED / name).read_text("utf-8") for name in COPIED}
+        for name, text in (files | starting_files() | managed_files(params)).items():
+            write_text(draft / name, text)
         start_repository(draft)
         for path in draft.iterdir():  # One by one, since the user's shell may be inside `folder`.
             path.rename(repository if path.name == ".git" else folder / path.name)
 
 
-def _template() -> tuple[Path, list[str]]:
-    """In a checkout, the files that the wheel would carry."""
-    if (packed := PACKAGE / "template").exists():
-        return packed, [path.name for path in packed.iterdir()]
-    root = PACKAGE.parents[1]
-    build = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    return root, list(build["targets"]["wheel"]["force-include"])
+def managed_files(params: Params) -> dict[str, str]:
+    """Those that follow the installed version."""
+    pipeline = (SHIPPED / "dvc.yaml").read_text("utf-8")
+    return {name: (SHIPPED / name).read_text("utf-8") for name in PLOTS} | {
+        "dvc.yaml": pipeline.replace("python -m stages", "python -m cifarlab.pipeline"),
+        str(PARAMS_FILE): render(params),
+        str(PIN): f"{VERSION}\n",
+    }
+
+
+def starting_files() -> dict[str, str]:
+    """Those that are the user's from then on."""
+    return {
+        "README.md": (TEXTS / "project.md").read_text("utf-8"),
+        f"{ARCHITECTURES}/README.md": (TEXTS / "architectures.md").read_text("utf-8"),
+        "corrections.csv": "file,label\n",
+    }
 
 
 def start_repository(folder: str | Path) -> None:

@@ -1,23 +1,24 @@
-"""Classifies images with ONNX Runtime, which starts and runs far quicker than TensorFlow."""
+"""Classifies image files, without loading TensorFlow."""
 
+import sys
+import weakref
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-import onnxruntime
 
-from cifarlab.base.cache import cache_folder
 from cifarlab.base.errors import UserError, warn
-from cifarlab.base.files import atomic, sha256
 from cifarlab.base.parallel import cores
 from cifarlab.base.text import printable
 from cifarlab.data.images import UnreadableError, decode, named_like_an_image
 from cifarlab.data.own.walk import list_files
-from cifarlab.inference.model_file import locate, read_card
-
-PIXELS_PER_BATCH = 32 * 32 * 32
+from cifarlab.inference.choice import choose
+from cifarlab.runtime.graph import PIXELS_PER_BATCH
+from cifarlab.runtime.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Prediction:
     label: str
     probabilities: dict[str, float]
     path: str | None = None
+    unsure: bool = False  # The image is doubtful, or unlike the training data.
 
     @property
     def confidence(self) -> float:
@@ -33,40 +35,43 @@ class Prediction:
 
 class Classifier:
     def __init__(self, model: str | Path | None = None) -> None:
-        """`model` is a name, a path or an MLflow URI. None means the best on validation."""
-        with locate(model) as path:
-            card = read_card(path)
-            self.classes: list[str] = card["classes"]
-            self.size: int = card["image_size"]
-            self.onnx_file = cache_folder() / "onnx" / f"{sha256(path)}.onnx"
-            if not self.onnx_file.exists():
-                from cifarlab.inference.convert import to_onnx
+        """`model` is a name, an experiment, a path or an MLflow URI. None means the leader."""
+        keep = ExitStack()
+        weakref.finalize(self, keep.close)
+        self.path, self.title = choose(model, keep)
+        self.predictor = Predictor.load(self.path)
+        card = self.predictor.card
+        self.classes, self.size, self.preparation = card.classes, card.image_size, card.preparation
+        print(printable(f"Using {self.title}."), file=sys.stderr)
 
-                with atomic(self.onnx_file) as draft:
-                    to_onnx(path, self.classes, draft)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Each core decodes and runs batches of its own.
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(self.onnx_file, options)
-        self._batch = max(1, PIXELS_PER_BATCH // self.size**2)
+    def prepare(self, file: str | Path | IO[bytes]) -> np.ndarray:
+        """Exactly as the training images were."""
+        return decode(file, self.size, self.preparation)
 
     def probabilities(self, pixels: np.ndarray) -> np.ndarray:
         """For 0-255 RGB images of the model's size."""
-        parts = [
-            self._session.run(None, {"pixels": pixels[at : at + self._batch].astype(np.float32)})[0]
-            for at in range(0, len(pixels), self._batch)
-        ]
-        return np.concatenate([np.empty((0, len(self.classes)), np.float32), *parts])
+        if not len(pixels):
+            return np.empty((0, len(self.classes)), np.float32)
+        return self.predictor.judge(self.predictor.outputs(pixels))[0]
 
-    def describe(self, row: np.ndarray, path: str | None = None) -> Prediction:
-        named = dict(zip(self.classes, row.tolist(), strict=True))
-        return Prediction(self.classes[row.argmax()], named, path)
+    def classify(self, pixels: np.ndarray) -> list[Prediction]:
+        if not len(pixels):
+            return []
+        rows, unsure = self.predictor.judge(self.predictor.outputs(pixels))
+        named = (dict(zip(self.classes, row, strict=True)) for row in rows.tolist())
+        return [
+            Prediction(self.classes[top], probabilities, None, flag)
+            for top, probabilities, flag in zip(rows.argmax(1), named, unsure.tolist(), strict=True)
+        ]
+
+    def attention(self, pixels: np.ndarray) -> np.ndarray:
+        return self.predictor.attention(pixels)
 
     def predict(self, *paths: str | Path) -> list[Prediction]:
         """Classify files and folders. An unreadable file in a folder is named and skipped."""
         given = {Path(path) for path in paths}
         files = list(_files(map(Path, paths)))
-        step = max(1, min(self._batch, len(files) // cores()))
+        step = max(1, min(4 * PIXELS_PER_BATCH // self.size**2, len(files) // cores()))
         pool = ThreadPoolExecutor(cores())
         try:
             batches = (files[at : at + step] for at in range(0, len(files), step))
@@ -82,17 +87,15 @@ class Classifier:
         readable = []
         for path in files:
             try:
-                readable.append((path, decode(path, self.size)))
+                readable.append((path, self.prepare(path)))
             except UnreadableError as error:
                 problem = printable(f"{path} cannot be read: {error}.")
                 if path in given:
                     raise UserError(problem) from error
                 if named_like_an_image(path.name):
                     warn(problem)
-        rows = self.probabilities(np.array([pixels for _, pixels in readable]))
-        return [
-            self.describe(row, str(path)) for row, (path, _) in zip(rows, readable, strict=True)
-        ]
+        found = self.classify(np.array([pixels for _, pixels in readable]))
+        return [replace(p, path=str(path)) for p, (path, _) in zip(found, readable, strict=True)]
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -8,14 +8,20 @@ A pretrained one defines `BACKBONE` in place of `build`.
 
 import importlib
 import pkgutil
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from cifarlab.base.code import model_folders
 from cifarlab.base.errors import UserError
-from cifarlab.base.workspace import ARCHITECTURES, enclosing_project
+from cifarlab.base.workspace import ARCHITECTURES
+from cifarlab.models.pretrained.backbone import Backbone
+from cifarlab.params import validate
 
 Tensor = Any  # keras.KerasTensor
 Network = Any  # keras.Model
@@ -23,13 +29,10 @@ Activation = Literal["relu", "gelu", "silu", "tanh", "sigmoid"]
 Pooling = Literal["max", "average"]
 DropoutRate = Annotated[float, Field(ge=0, lt=1)]
 
-BUILT_IN = Path(__file__).parent
-
 
 def model_files() -> dict[str, Path]:
-    """Helpers too. A project's file takes the place of a built-in one of its name."""
-    root = enclosing_project() or Path.cwd()
-    __path__[:] = map(str, (root / ARCHITECTURES, root / "src/cifarlab/models", BUILT_IN))
+    """Helpers too."""
+    __path__[:] = map(str, model_folders())
     importlib.invalidate_caches()
     files: dict[str, Path] = {}
     for folder in __path__:
@@ -50,10 +53,47 @@ def architecture(name: str, key: str = "models") -> ModuleType:
             f"Your own needs `Options` and `build` in {ARCHITECTURES}/NAME.py, and `git add` "
             "before a queued or temporary experiment."
         )
-    return importlib.import_module(f"{__name__}.{name}")
+    with _blame(name):
+        return importlib.import_module(f"{__name__}.{name}")
 
 
 def pool(x: Tensor, kind: Pooling) -> Tensor:
     from keras import layers
 
     return (layers.MaxPooling2D if kind == "max" else layers.AveragePooling2D)(2)(x)
+
+
+def backbone_of(name: str, key: str = "models") -> Backbone | None:
+    return getattr(architecture(name, key), "BACKBONE", None)
+
+
+def options_of(name: str, values: object) -> Any:
+    return validate(architecture(name).Options, values or {}, f"arch.{name}")
+
+
+def build_network(name: str, options: object, size: int, classes: int) -> Network:
+    """An architecture that defines `build`, from normalized images to logits."""
+    from cifarlab.base.backend import keras
+
+    images = keras.Input((size, size, 3), name="normalized")
+    with _blame(name):
+        logits = architecture(name).build(images, classes, options_of(name, options))
+        network = keras.Model(images, logits, name=name)
+        keras.saving.serialize_keras_object(network)  # Or saving would fail after the training.
+    if network.output_shape != (None, classes):
+        raise UserError(f"{name}: `build` must return {classes} logits, not {logits.shape[1:]}.")
+    return network
+
+
+@contextmanager
+def _blame(name: str) -> Iterator[None]:
+    """A fault in an architecture is told by its line there."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [f for f in frames if f.filename != __file__ and f.filename.startswith((*__path__,))]
+        place = f"{own[-1].filename}, line {own[-1].lineno}" if own else f"the model {name}"
+        raise UserError(f"Correct {place}. {type(error).__name__}: {error}") from error

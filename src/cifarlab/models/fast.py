@@ -3,10 +3,10 @@
 import math
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from cifarlab.models import Activation, Network, Tensor
+from cifarlab.models import Activation, Tensor
+from cifarlab.models.whitening import start as start
 from cifarlab.params import Settings, key
 
 
@@ -54,17 +54,3 @@ def build(images: Tensor, classes: int, options: Options) -> Tensor:
     x = layers.GlobalMaxPooling2D()(x)
     quiet_start = initializers.RandomNormal(stddev=1 / x.shape[-1])
     return layers.Dense(classes, use_bias=False, kernel_initializer=quiet_start)(x)
-
-
-def start(network: Network, images: np.ndarray) -> None:
-    """Fill the first layer with filters whose outputs are uncorrelated, then their negatives."""
-    kernel = network.get_layer("whiten").kernel
-    shape = tuple(kernel.shape)
-    windows = np.lib.stride_tricks.sliding_window_view(images, shape[:3], axis=(1, 2, 3))
-    patches = windows.reshape(-1, np.prod(shape[:3])).astype(np.float64)
-    variances, directions = np.linalg.eigh(patches.T @ patches / len(patches))
-    # Grey images have directions with nothing in them but rounding errors. Those get no filter,
-    # and the rest are exact in any precision, or training would learn errors that float32 lacks.
-    filters = directions / np.sqrt(variances + 5e-4) * (variances > 1e-7)
-    filters = filters.astype("bfloat16").astype(np.float32)
-    kernel.assign(np.hstack([filters, -filters]).reshape(shape))

@@ -16,12 +16,16 @@ from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.live import Live
 
+from cifarlab.base.code import code_digest
 from cifarlab.base.errors import UserError
 from cifarlab.base.files import Json, fingerprint, write_text
-from cifarlab.base.workspace import PROCESSED, state_folder
+from cifarlab.base.workspace import PROCESSED, find_file, state_folder
 from cifarlab.config import recipes
 from cifarlab.data.dataset import Dataset
+from cifarlab.data.folds import partition
 from cifarlab.params import PARAMS_FILE, flatten, nest, read_yaml
+from cifarlab.pipeline.provenance import provenance
+from cifarlab.runs.records import Start
 from cifarlab.sweep import remote
 from cifarlab.sweep.driver import Driver
 from cifarlab.sweep.parcels import code_parcel, data_parcel
@@ -29,7 +33,6 @@ from cifarlab.sweep.records import Records
 from cifarlab.sweep.search import Search
 from cifarlab.sweep.space import Space
 from cifarlab.tracking.live import Logbook
-from cifarlab.tracking.provenance import provenance
 
 CONNECT_SECONDS = 8
 # Quiet, and with Dask's status pages on loopback only.
@@ -43,26 +46,29 @@ PRIVATE_CLUSTER: Json = {
 
 def run_sweep(root: Path, path: Path, trials: int | None, scheduler: str | None) -> None:
     params = read_yaml(root / PARAMS_FILE)
-    space = Space(path, params)
+    space = Space(path if path.exists() else find_file(path), params)
     with _cluster(scheduler) as client:
-        data = _current_data(root)
-        parcels = code_parcel(root / "src"), data_parcel(data)
+        data = _current_data(root, space.base["preprocess.folds"])
+        modules = ["cifarlab.sweep.trial", *(f"cifarlab.models.{name}" for name in space.models)]
+        parcels = code_parcel(root, modules, list(space.base.values())), data_parcel(data)
 
         def prepare(worker: str) -> Callable[[Json, str], Json]:
-            code, arrays = [
-                p.deliver(client, worker) if scheduler else str(p.folder) for p in parcels
-            ]
-            return functools.partial(remote.run_trial, code, arrays)
+            places = (
+                [p.deliver(client, worker) for p in parcels] if scheduler else [root, data.folder]
+            )
+            return functools.partial(remote.run_trial, *map(str, places))
 
         identity = [space.file.model_dump(exclude={"trials"}), params, [p.name for p in parcels]]
         with _journal(f"{path.stem}-{fingerprint(identity)}") as journal:
             search = Search(space, trials or space.file.trials, journal)
-            parent = search.study.user_attrs | {
-                "name": f"sweep-{path.stem}",
-                "job": {"space": space.file.space},
-                "data": data.info,
-                "provenance": provenance(),
-            }
+            parent = Start(
+                **search.study.user_attrs,
+                name=f"sweep-{path.stem}",
+                versions={},
+                job={"space": space.file.space},
+                data=data.info,
+                provenance=provenance(code_digest(modules)),
+            )
             logbook, console = Logbook(), Console(markup=False, highlight=False, soft_wrap=True)
             with logbook.training(parent), Live(console=console, auto_refresh=False) as live:
                 records = Records(search, parent, logbook, live)
@@ -101,12 +107,12 @@ def _cluster(scheduler: str | None) -> Iterator[Client]:
         yield client
 
 
-def _current_data(root: Path) -> Dataset:
+def _current_data(root: Path, folds: int) -> Dataset:
     command = [sys.executable, "-m", "dvc", "repro", "--quiet", "preprocess"]
     if subprocess.run(command, cwd=root, check=False).returncode:
         raise UserError("The data could not be prepared. `dvc repro preprocess` says more.")
     data = Dataset(root / PROCESSED)
-    if not data.info["counts"]["val"]:
+    if not len(partition(data, folds)[0].held_out):
         raise UserError("Trials are judged on validation data. Set preprocess.validation_fraction.")
     return data
 
@@ -123,8 +129,8 @@ def _journal(name: str) -> Iterator[Path]:
 
 
 def _write_recipe(root: Path, stem: str, heading: str, params: Json) -> Path:
-    default = flatten(read_yaml(root / recipes.FOLDER / "default.yaml"))
-    chosen = {k: v for k, v in flatten(params).items() if k in recipes.KEPT or default.get(k) != v}
+    default, kept = recipes.default_values(root), recipes.OF_THE_SOURCE
+    chosen = {k: v for k, v in flatten(params).items() if k.startswith(kept) or default.get(k) != v}
     text = f"# The winner of the sweep {stem}: {heading}.\n"
     text += yaml.safe_dump(nest(chosen), sort_keys=False, allow_unicode=True)
     names = (f"{stem}-best{f'-{n}' if n > 1 else ''}.yaml" for n in itertools.count(1))

@@ -8,7 +8,7 @@ from rich import box
 from rich.live import Live
 from rich.table import Table
 
-from cifarlab.base.files import Json
+from cifarlab.runs.records import Start
 from cifarlab.sweep.figures import draw_sweep
 from cifarlab.sweep.search import Search
 from cifarlab.tracking.live import Logbook
@@ -18,7 +18,7 @@ SHOWN_TRIALS = 12
 
 
 class Records:
-    def __init__(self, search: Search, parent: Json, logbook: Logbook, live: Live) -> None:
+    def __init__(self, search: Search, parent: Start, logbook: Logbook, live: Live) -> None:
         self.search, self.parent, self.logbook, self.live = search, parent, logbook, live
         self.recorded: set[int] = set()
 

@@ -11,6 +11,7 @@ from typing import Any
 from distributed import get_worker
 
 from cifarlab.base.files import Json
+from cifarlab.base.workspace import PACKAGE
 
 _one_at_a_time = threading.Lock()
 _warm: dict[tuple[str, str], Any] = {}
@@ -57,7 +58,8 @@ def _process(code: str, data: str) -> Any:
             _warm.popitem()[1].kill()
         _warm[code, data] = subprocess.Popen(
             [sys.executable, "-P", "-m", "cifarlab.sweep.trial", data],
-            env=os.environ | {"PYTHONPATH": code},
+            cwd=code,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join([code, str(PACKAGE.parent)])},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from optuna import Trial
 from pydantic import Field, model_validator
 
 from cifarlab.base.errors import UserError
 from cifarlab.base.files import Json
-from cifarlab.config.check import check_params
+from cifarlab.config.schema import check_params
 from cifarlab.params import Settings, flatten, nest, read_yaml, validate
 
 MODEL = "models"
@@ -38,8 +38,7 @@ class SweepFile(Settings):
 
 class Space:
     def __init__(self, path: Path, params: Json) -> None:
-        check_params(params)
-        self.base = flatten(params)
+        self.base = flatten(params := check_params(params).in_full())
         self.dimensions: dict[str, Range | list[Any]] = {}
         try:
             self.file = validate(SweepFile, read_yaml(path))
@@ -48,13 +47,17 @@ class Space:
         except UserError as error:
             raise UserError(f"In {path}: {error}") from error
 
+    @property
+    def models(self) -> list[str]:
+        return cast(list[str], self.dimensions[MODEL])
+
     def _read(self, entries: Json, prefix: str) -> None:
         for name, entry in entries.items():
             key = MODEL if f"{prefix}{name}" == "model" else f"{prefix}{name}"
             if isinstance(entry, dict) and entry and not entry.keys() & {"low", "high"}:
                 self._read(entry, f"{key}.")
                 continue
-            if key.partition(".")[0] in ("data", "preprocess", "seeds"):
+            if key.partition(".")[0] in ("data", "preprocess", "seeds", "audit"):
                 raise UserError(
                     f"{key}: trials share the workspace's value. Set it in params.yaml."
                 )

@@ -1,83 +1,94 @@
 """One job's way from its first epoch to its stored model, across interruptions."""
 
-import inspect
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
-from cifarlab.base.backend import keras, tf
-from cifarlab.base.files import (
-    FORMAT_VERSION,
-    Json,
-    atomic,
-    fingerprint,
-    read_json,
-    sha256,
-    write_json,
-)
+from cifarlab.base.errors import UserError
+from cifarlab.base.files import atomic, fingerprint
+from cifarlab.base.parallel import usual_threads
 from cifarlab.data.dataset import Dataset
-from cifarlab.models import architecture
-from cifarlab.training import device, shipping
-from cifarlab.training.loop import Trained, resolve
+from cifarlab.runs.records import Provenance, Start, Training
+from cifarlab.training.fitting import Fitted, calibrated, stays_frozen
 from cifarlab.training.settings import Job
 
 
 @dataclass(frozen=True)
 class Attempt:
-    job: Job
+    job: Job  # With every `auto` that it uses replaced.
     data: Dataset
-    checkpoint: Path
-    record: Json  # What is known before training. Its `key` is the run's lasting identity.
+    checkpoints: Path
+    start: Start
 
-    def store(self, trained: Trained, folder: Path, provenance: Json) -> Json:
-        record = self.record | {
-            "provenance": provenance,
-            "parameters": trained.network.count_params(),
-            "train_seconds": round(trained.seconds, 2),
-            "best_epoch": trained.best_epoch,
-            "history": trained.history,
-            "layers": shipping.layer_table(trained.network),
-        }
+    def store(self, fitted: Fitted, folder: Path) -> Training:
+        predictor, folds = calibrated(fitted, self.data), len(fitted.parts) - 1
+        images = f"{len(fitted.parts[-1].train):,} {'non-test' if folds else 'training'} images"
+        shipped = f"The saved model is {fitted.weights}, trained on {images}."
+        if folds:
+            shipped += f" Its validation figures come from {folds} others, each without one fold."
+        if predictor.card.credit:
+            shipped += f" It builds on {predictor.card.credit}."
         with atomic(folder) as draft:
-            write_json(draft / "training.json", record)
-            model = shipping.shipped_model(trained.network, self.data, self.job.train.tta)
-            shipping.save(model, self.data, draft / "model.keras")
+            draft.mkdir()
+            sizes = fitted.save(draft / "model.keras", predictor.card.temperature)
+            predictor.add_to(draft / "model.keras")
+            np.savez(draft / "held_out.npz", indices=fitted.held_out, logits=fitted.logits)
+            record = Training(
+                **dict(self.start),
+                **sizes,
+                train_seconds=round(fitted.seconds, 2),
+                best_epoch=fitted.best_epoch,
+                history=fitted.history,
+                pretrained=predictor.card.credit is not None,
+                folds=folds,
+                shipped=shipped,
+            )
+            record.write(draft / "training.json")
         return record
 
 
 @contextmanager
-def attempt(job: Job, data: Dataset, checkpoints: Path) -> Iterator[Attempt]:
+def attempt(job: Job, data: Dataset, checkpoints: Path, source: Provenance) -> Iterator[Attempt]:
     """Go on with the unfinished attempt at this very job, data and code, or start one."""
-    job = resolve(job, data)
-    versions = {"keras": keras.__version__, "tensorflow": tf.__version__}
-    name = fingerprint([job.model_dump(), data.info["digest"], _code(job.model), versions])
+    versions = {name: version(name) for name in ("keras", "tensorflow")}
+    name = fingerprint([job.model_dump(), data.info.digest, source.code, versions])
     folder = checkpoints / f"{job.name}-{name}"
     with FileLock(checkpoints / f"{folder.name}.lock"):
-        if not (folder / "start.json").exists():
-            start = {"key": uuid.uuid4().hex, "started": time.time()}
-            write_json(folder / "start.json", start | {"threads": device.usual_threads()})
-        start = read_json(folder / "start.json")
-        device.configure(start["threads"])  # Other threads would give other weights.
-        record = {
-            "format_version": FORMAT_VERSION,
-            "name": job.name,
-            **start,
-            "device": device.describe(),
-            "versions": versions,
-            "job": job.model_dump(),
-            "data": data.info,
-        }
-        yield Attempt(job, data, folder / "state.npz", record)
+        key, started, threads = uuid.uuid4().hex, time.time(), usual_threads()
+        with suppress(UserError):
+            earlier = Start.read(folder / "start.json")
+            # Other threads would give other weights.
+            key, started, threads = earlier.key, earlier.started, earlier.threads or threads
+        job, where = prepare(job, data, threads)
+        start = Start(
+            name=job.name,
+            key=key,
+            started=started,
+            threads=threads,
+            device=where,
+            versions=versions,
+            job=job.model_dump(),
+            data=data.info,
+            provenance=source,
+        )
+        start.write(folder / "start.json")
+        yield Attempt(job, data, folder, start)
         shutil.rmtree(folder)
 
 
-def _code(model: str) -> list[str]:
-    source = Path(inspect.getfile(architecture(model)))
-    shared = [source.with_name("__init__.py"), Path(inspect.getfile(Dataset))]
-    return [sha256(path) for path in [source, *shared, *sorted(Path(__file__).parent.glob("*.py"))]]
+def prepare(job: Job, data: Dataset, threads: int) -> tuple[Job, str]:
+    """Set the device up. Return the resolved job, and the device's name."""
+    if stays_frozen(job):
+        return job, "CPU"
+    from cifarlab.training import device, loop
+
+    device.configure(threads)
+    return loop.resolve(job, data), device.describe()

@@ -16,14 +16,19 @@ def draw(settings: AugmentSettings, count: int, size: int, seed: int, epoch: int
         return rng.uniform(-limit, limit, (count, *shape))
 
     draws = {}
-    if settings.shift or settings.rotation or settings.shear or settings.zoom:
+    if settings.shift or settings.rotation or settings.shear or settings.zoom or settings.crop:
         pixels = settings.shift * size if settings.shift < 1 else settings.shift
         if settings.interpolation == "nearest":  # Rounding would halve the odds of the extremes.
             shift = rng.integers(-round(pixels), round(pixels), (count, 2), endpoint=True)
         else:
             shift = within(pixels, 2)
         rotation, shear = within(settings.rotation), within(settings.shear)
-        draws["warp"] = warp(size, rotation, shift, shear, 1 + within(settings.zoom, 2))
+        zoom = 1 + within(settings.zoom, 2)
+        if settings.crop:  # A window inside the image, with sides from 3:4 to 4:3.
+            area = 1 - rng.uniform(0, settings.crop, (count, 1))
+            sides = np.minimum(1, np.sqrt(area * (4 / 3) ** (within(1, 1) * [1, -1])))
+            zoom, shift = zoom * sides, shift + within(size / 2, 2) * (1 - sides)
+        draws["warp"] = warp(size, rotation, shift, shear, zoom)
     if settings.flip:
         # Flipping each image on alternate epochs wastes none on a view that it has just had.
         draws["flip"] = (np.random.default_rng([seed, 0, 2]).integers(2, size=count) + epoch) % 2
@@ -32,6 +37,10 @@ def draw(settings: AugmentSettings, count: int, size: int, seed: int, epoch: int
     if settings.mixup:
         share = rng.beta(settings.mixup, settings.mixup, count)
         draws["mixup"] = np.maximum(share, 1 - share)
+    if settings.flip_vertical:
+        draws["flip_vertical"] = rng.integers(2, size=count)
+    if settings.colour:
+        draws["colour"] = within(settings.colour, 3)
     return {name: values.astype(np.float32) for name, values in draws.items()}
 
 
@@ -62,8 +71,12 @@ def apply(
             interpolation=settings.interpolation.upper(),
             fill_mode=settings.fill_mode.upper(),
         )
-    if "flip" in draws:
-        images = tf.raw_ops.Select(condition=draws["flip"] > 0, x=tf.reverse(images, [2]), y=images)
+    for name, axis in (("flip", 2), ("flip_vertical", 1)):
+        if name in draws:
+            turned = tf.reverse(images, [axis])
+            images = tf.raw_ops.Select(condition=draws[name] > 0, x=turned, y=images)
+    if "colour" in draws:
+        images = _jitter(images, *tf.unstack(draws["colour"][:, None, None, None], axis=4))
     if "cutout" in draws:
         distance = tf.range(size, dtype=tf.float32) - draws["cutout"][:, :, None]
         inside = tf.cast((distance >= 0) & (distance < settings.cutout), tf.float32)
@@ -72,6 +85,15 @@ def apply(
         images += (1 - draws["mixup"][:, None, None, None]) * (tf.roll(images, 1, 0) - images)
         targets += (1 - draws["mixup"][:, None]) * (tf.roll(targets, 1, 0) - targets)
     return images, targets
+
+
+def _jitter(
+    images: tf.Tensor, brightness: tf.Tensor, contrast: tf.Tensor, saturation: tf.Tensor
+) -> tf.Tensor:
+    """In units of each image's own spread, so that the normalization plays no part."""
+    mean, variance = tf.nn.moments(images, [1, 2, 3], keepdims=True)
+    images += saturation * (images - tf.reduce_mean(images, axis=3, keepdims=True))
+    return images + contrast * (images - mean) + 2 * brightness * tf.sqrt(variance)
 
 
 def preview(settings: AugmentSettings, images: np.ndarray, epochs: int = 7) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cifarlab.base.backend import tf
-from cifarlab.data.dataset import Split
+from cifarlab.data.dataset import Dataset
 from cifarlab.training.settings import TrainSettings
 
 EASY_FLOOR = 0.05
@@ -39,18 +39,23 @@ def epoch_order(settings: TrainSettings, losses: np.ndarray, seed: int, epoch: i
 
 
 def batches(
-    split: Split, order: np.ndarray, size: int, per_image: dict[str, np.ndarray]
+    data: Dataset, images: np.ndarray, order: np.ndarray, size: int, extra: dict[str, np.ndarray]
 ) -> tf.data.Dataset:
-    columns = {"images": split.images, "labels": split.labels, **per_image}
+    """`order` holds positions in `images`, and `extra` has a value for each of those."""
+    columns = {"labels": data.rows.label[images].astype(np.int32), **extra}
 
     def read() -> Iterator[dict[str, np.ndarray]]:
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             # A short last batch is filled up with repeats, so that one graph serves all.
-            filled = {name: c.take(np.resize(rows, size), axis=0) for name, c in columns.items()}
-            yield filled | {"counts": (np.arange(size) < len(rows)).astype(np.float32)}
+            filled = np.resize(rows, size)
+            yield {name: column.take(filled, axis=0) for name, column in columns.items()} | {
+                "images": data.normalized(images[filled]),
+                "counts": (np.arange(size) < len(rows)).astype(np.float32),
+            }
 
     signature = {name: tf.TensorSpec((size, *c.shape[1:]), c.dtype) for name, c in columns.items()}
+    signature["images"] = tf.TensorSpec([size, data.size, data.size, 3])
     signature["counts"] = tf.TensorSpec([size])
     dataset = tf.data.Dataset.from_generator(read, output_signature=signature)
     steps = tf.data.experimental.assert_cardinality(math.ceil(len(order) / size))

@@ -1,4 +1,4 @@
-"""Training, from loaded arrays to final weights."""
+"""Training one network, from loaded arrays to final weights."""
 
 import math
 import time
@@ -12,27 +12,38 @@ from cifarlab.base.backend import keras
 from cifarlab.base.errors import UserError
 from cifarlab.base.files import Json
 from cifarlab.data.dataset import Dataset
+from cifarlab.data.folds import Part, partition
+from cifarlab.models import backbone_of
+from cifarlab.runs.records import Epoch
 from cifarlab.training import augment, device
 from cifarlab.training.batches import batches, epoch_order, plan
 from cifarlab.training.checkpoint import State
 from cifarlab.training.layers import quick_copy
-from cifarlab.training.network import initial_network
+from cifarlab.training.network import initial_network, pretrained_network
 from cifarlab.training.optimizers import build_optimizer
 from cifarlab.training.settings import Job
 from cifarlab.training.trainer import Trainer
 
+GENTLE_RATE = 3e-4
+
 
 @dataclass(frozen=True)
 class Trained:
-    network: keras.Model  # Stock float32 layers, with the best epoch's weights.
-    history: list[Json]
+    network: keras.Model  # Stock float32 layers, with the kept epoch's weights.
+    history: list[Epoch]
     best_epoch: int
     seconds: float
 
 
 def resolve(job: Job, data: Dataset) -> Job:
-    """The job with every `auto` replaced, for this data and this machine."""
-    settings = job.train.resolve(data.info["counts"]["train"], device.best_precision())
+    """The job with every `auto` under `train` replaced, for this data and this machine."""
+    images = partition(data, job.folds, job.seed, job.train.max_images)[0].train
+    gentle = None
+    if backbone := backbone_of(job.model):
+        gentle = backbone.fine_tuning_rate
+    elif "auto" in (job.train.optimizer, job.train.learning_rate):
+        gentle = GENTLE_RATE if initial_network(job, data, images)[1] >= 0.5 else None
+    settings = job.train.resolve(len(images), device.best_precision(), gentle)
     return job.model_copy(update={"train": settings})
 
 
@@ -40,20 +51,27 @@ def train(
     job: Job,
     data: Dataset,
     checkpoint: Path | None = None,
-    on_epoch: Callable[[list[Json]], None] = lambda history: None,
+    on_epoch: Callable[[list[Epoch]], None] = lambda history: None,
     on_step: Callable[[int, int], None] = lambda done, total: None,
+    part: Part | None = None,
+    head: tuple[np.ndarray, np.ndarray] | None = None,
+    last_epoch: int | None = None,
 ) -> Trained:
+    """`head` starts a pretrained network. `last_epoch` is kept, in place of the best one."""
     job = resolve(job, data)
-    settings, training, validation = job.train, data.split("train"), data.split("val")
-    state = State.load(checkpoint) if checkpoint and checkpoint.exists() else State()
+    part = part or partition(data, max_images=job.train.max_images, seed=job.seed)[0]
+    settings, count = job.train, len(part.train)
+    state = State.load(checkpoint)
     started = time.perf_counter() - state.seconds
-    steps = plan(settings, len(training))
-    batch = int(settings.batch_size)
+    steps, batch = plan(settings, count), int(settings.batch_size)
 
-    network = initial_network(job, data)
+    if head:
+        network, loaded = pretrained_network(job, data, *head), 1.0
+    else:
+        network, loaded = initial_network(job, data, part.train)
     with device.strategy().scope():
-        trainer = Trainer(quick_copy(network, settings.precision), job, training.labels)
-        optimizer = build_optimizer(settings, sum(steps))
+        trainer = Trainer(quick_copy(network, settings.precision), job, data.rows.label[part.train])
+        optimizer = build_optimizer(settings, sum(steps), loaded=loaded > 0)
         optimizer.build(trainer.network.trainable_weights)
         trainer.compile(optimizer, jit_compile=False, auto_scale_loss=False)
     variables = [*trainer.network.variables, trainer.last_losses, *optimizer.variables]
@@ -61,40 +79,39 @@ def train(
         for variable, value in zip(variables, state.variables, strict=True):
             variable.assign(value)
 
-    held_out = batches(validation, np.arange(len(validation)), batch, {})
-    total = sum(steps)
+    held_out = batches(data, part.held_out, np.arange(len(part.held_out)), batch, {})
+    steps = steps[:last_epoch]
     for epoch in range(len(state.history), len(steps)):
-        if epoch and 0 < settings.patience <= epoch - state.best_epoch:
+        if epoch and not last_epoch and 0 < settings.patience <= epoch - state.best_epoch:
             break
         order = epoch_order(settings, trainer.last_losses.numpy(), job.seed, epoch)
-        per_image = augment.draw(job.augment, len(training), data.size, job.seed, epoch)
-        per_image["rows"] = np.arange(len(training))
+        per_image = augment.draw(job.augment, count, data.size, job.seed, epoch)
+        per_image["rows"] = np.arange(count)
         per_image["seeds"] = np.random.default_rng([job.seed, epoch, 4]).integers(
-            2**31, size=len(training), dtype=np.int32
+            2**31, size=count, dtype=np.int32
         )
 
         def after_step(
             step: int, logs: Json, epoch: int = epoch, done: int = sum(steps[:epoch])
         ) -> None:
             _require_finite(logs, job, epoch)
-            on_step(done + step + 1, total)
+            on_step(done + step + 1, sum(steps))
 
-        validate = len(validation) and epoch + 1 >= min(settings.validate_from, len(steps))
+        validate = len(part.held_out) and epoch + 1 >= min(settings.validate_from, len(steps))
         logs = trainer.fit(
-            batches(training, order, batch, per_image),
+            batches(data, part.train, order, batch, per_image),
             validation_data=held_out if validate else None,
             callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=after_step)],
             shuffle=False,
             verbose=0,
         ).history
-        scores = {name: values[0] for name, values in logs.items()}
+        scores = {name: round(values[0], 6) for name, values in logs.items()}
         weights = trainer.network.get_weights()
         _require_finite(scores | {"weights": sum(w.sum() for w in weights)}, job, epoch)
 
-        row = {"epoch": epoch + 1, "val_accuracy": None, "val_loss": None}
-        row |= {name: round(value, 6) for name, value in scores.items()}
-        state.history.append(row | {"seconds": round(time.perf_counter() - started, 3)})
-        if state.best_epoch == epoch + 1:
+        seconds = round(time.perf_counter() - started, 3)
+        state.history.append(Epoch(epoch=epoch + 1, seconds=seconds, **scores))
+        if last_epoch or state.best_epoch == epoch + 1:
             state.best_weights = weights
         if checkpoint:
             state.variables = [variable.numpy() for variable in variables]
@@ -102,7 +119,8 @@ def train(
         on_epoch(state.history)
 
     network.set_weights(state.best_weights)
-    return Trained(network, state.history, state.best_epoch, time.perf_counter() - started)
+    kept = last_epoch or state.best_epoch
+    return Trained(network, state.history, kept, time.perf_counter() - started)
 
 
 def _require_finite(values: Json, job: Job, epoch: int) -> None:

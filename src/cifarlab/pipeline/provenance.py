@@ -5,21 +5,25 @@ import re
 from pathlib import Path
 
 from cifarlab.base.errors import warn
-from cifarlab.base.files import Json
 from cifarlab.base.workspace import git, real_root
+from cifarlab.runs.records import Provenance
+from cifarlab.version import VERSION
 
-CODE = ("src", "stages", "dvc.yaml")
+CODE = ("src", "stages", "architectures", "dvc.yaml")
 
 
-def provenance() -> Json:
+def provenance(code: str) -> Provenance:
     commit = os.getenv("DVC_EXP_BASELINE_REV") or git("rev-parse", "HEAD")
     changed = git("diff", "--name-only", commit, "--", *CODE) if commit else "everything"
     added = git("ls-files", "--others", "--exclude-standard", "--", *CODE)
-    return {
-        "commit": commit or None,
-        "uncommitted_code": bool(changed or added),
-        "experiment": os.getenv("DVC_EXP_NAME"),
-    }
+    return Provenance(
+        commit=commit or None,
+        uncommitted_code=bool(changed or added),
+        experiment=os.getenv("DVC_EXP_NAME"),
+        version=VERSION,
+        code=code,
+        project=git("rev-list", "--max-parents=0", "HEAD").rpartition("\n")[2] or None,
+    )
 
 
 def warn_if_detached() -> None:

@@ -1,0 +1,5 @@
+import sys
+
+from cifarlab.pipeline.runner import main
+
+main(*sys.argv[1:])

@@ -1,0 +1,57 @@
+"""Runs one stage for DVC. Logging is wired in here, so that no stage depends on it."""
+
+import gc
+import os
+from pathlib import Path
+
+from cifarlab.base.errors import UserError, short_errors
+from cifarlab.base.workspace import PIN
+from cifarlab.version import VERSION
+
+
+def main(stage: str, *run: str) -> None:
+    """`run` is a model and a seed, in the stages that have them."""
+    gc.set_threshold(100_000)  # Most objects come from imports, and stay.
+    with short_errors():
+        require_pinned_version(Path())
+        if stage == "check":
+            from cifarlab.pipeline import check
+
+            check.run()
+        else:
+            _run(stage, f"{stage}@{'-'.join(run)}" if run else stage)
+    gc.freeze()  # Taking them apart at the exit would cost up to a second.
+
+
+def require_pinned_version(root: Path) -> None:
+    pinned = (root / PIN).read_text("utf-8-sig").strip() if (root / PIN).exists() else VERSION
+    if pinned != VERSION:
+        raise UserError(
+            f"This project is pinned to cifarlab {pinned} in {PIN}, and {VERSION} is installed. "
+            f"Run `cifarlab upgrade`, or install cifarlab {pinned}."
+        )
+
+
+def _run(stage: str, name: str) -> None:
+    from cifarlab.base.code import code_digest
+    from cifarlab.config.schema import read_params
+    from cifarlab.pipeline.plan import plan
+    from cifarlab.pipeline.provenance import provenance, warn_if_detached
+    from cifarlab.runs.results import Result
+    from cifarlab.tracking.live import Logbook
+
+    if not (task := plan(read_params()).get(name)):
+        raise UserError(f"params.yaml calls for no stage {name}. Run `dvc repro`.")
+    logbook = Logbook()
+    if stage == "train":
+        result = task.run(source=provenance(code_digest(task.modules)), logging=logbook.training)
+        logbook.finished(result)
+    elif stage == "report":
+        logbook.prepare()
+        ending = task.run()
+        results = [Result.read(Path(), run) for run in task.arguments["names"]]
+        logbook.sync(results, os.getenv("DVC_EXP_NAME"))
+        print("\n".join(ending))
+        warn_if_detached()
+    else:
+        task.run()

@@ -1,0 +1,61 @@
+"""A pretrained network's features, and the head that validation prefers on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cifarlab.data.dataset import Dataset
+from cifarlab.data.folds import Part
+from cifarlab.models.pretrained.backbone import Backbone, PretrainedOptions
+from cifarlab.models.pretrained.onnx_ops import frozen_graph
+from cifarlab.models.pretrained.weights import load_weights
+from cifarlab.runtime.graph import Graph, in_pieces
+from cifarlab.training.head import Axes, Heads, search
+
+
+@dataclass(frozen=True)
+class Frozen:
+    heads: Heads  # One for each part.
+    choice: str  # Of features.
+    logits: np.ndarray  # [image, part, class]
+
+
+def open_graph(backbone: Backbone, options: PretrainedOptions, size: int) -> Graph:
+    return Graph(frozen_graph(backbone, load_weights(backbone, options.weights), size, options))
+
+
+def extract(graph: Graph, data: Dataset, indices: np.ndarray) -> np.ndarray:
+    def work(piece: np.ndarray) -> np.ndarray:
+        return graph.features(data.pixels(piece), keep=True)
+
+    return np.concatenate(list(in_pieces(work, indices, data.size, "Features")))
+
+
+def columns_of(backbone: Backbone) -> dict[str, np.ndarray]:
+    return {name: np.concatenate(spans) for name, spans in backbone.choices.items()}
+
+
+def memberships(parts: list[Part], images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `images`: whether each part trains on it, and which part holds it out, or -1."""
+    counts = np.stack([np.isin(images, part.train) for part in parts], axis=1).astype(np.float32)
+    judge = np.full(len(images), -1)
+    for number, part in enumerate(parts):
+        judge[np.isin(images, part.held_out)] = number
+    return counts, judge
+
+
+def fit_heads(
+    backbone: Backbone,
+    features: np.ndarray,
+    labels: np.ndarray,
+    classes: int,
+    counts: np.ndarray,
+    judge: np.ndarray,
+) -> Frozen:
+    known = np.flatnonzero(counts[:, -1])
+    found = {
+        name: search(Axes(features, columns, known), labels, classes, counts, judge)
+        for name, columns in columns_of(backbone).items()
+    }
+    choice = min(found, key=lambda name: found[name].loss)
+    return Frozen(found[choice], choice, found[choice].axes.logits(found[choice].weights))
