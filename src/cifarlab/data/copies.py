@@ -6,13 +6,15 @@ import numpy as np
 
 THUMBNAIL = 32
 SIDE = 16
-GREY, COLOUR, SAVED = slice(0, 256), slice(256, 268), slice(268, 272)
-SIGNATURE_BYTES = 272
+PICTURE_BYTES = SIDE * SIDE + 2 * 2 * 3
+SIGNATURE_BYTES = PICTURE_BYTES + 4
 
-# The most that a copy differs: at any point, in levels of 255, and as a share of its detail.
-LIMITS = (16, 0.3)
+# A copy is within one of these: levels of 255 at any point, and a share of the picture's detail.
+LIMITS = ((3, 0.55), (16, 0.25), (30, 0.12))
 # Files of one size and compression are seldom each other's copies, but often look alike.
-LIMITS_IF_SAVED_ALIKE = (4, 0.12)
+LIMIT_IF_SAVED_ALIKE = (6, 0.12)
+# Along both axes, it removes lighting and straight edges, which different textures share.
+BAND = np.array([np.pad([1, 1, -1, -1], (i, SIDE - 4 - i)) for i in range(SIDE - 3)], np.float32)
 ORDERINGS, NEIGHBOURS, PIECE = 16, 3, 4096
 
 
@@ -31,14 +33,15 @@ def sign(thumbnails: np.ndarray, saved: np.ndarray) -> np.ndarray:
 
 def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Whether each signature is of the same picture as its counterpart."""
-    same_way = (first[..., SAVED] == second[..., SAVED]).all(axis=-1)
-    levels, share = (
-        np.where(same_way, *pair) for pair in zip(LIMITS_IF_SAVED_ALIKE, LIMITS, strict=True)
-    )
-    gap = np.abs(first.astype(np.int16) - second)[..., : COLOUR.stop].max(axis=-1)
+    gap = np.abs(first.astype(np.int16) - second)[..., :PICTURE_BYTES].max(axis=-1)
     one, other = _detail(first), _detail(second)
-    detail = np.minimum(_energy(one), _energy(other))
-    return (gap <= levels) & (_energy(one - other) < share**2 * detail)
+    change, detail = _energy(one - other), np.minimum(_energy(one), _energy(other))
+    strictly, *loosely = (
+        (gap <= levels) & (change < share**2 * detail)
+        for levels, share in (LIMIT_IF_SAVED_ALIKE, *LIMITS)
+    )
+    saved_alike = (first[..., PICTURE_BYTES:] == second[..., PICTURE_BYTES:]).all(axis=-1)
+    return np.where(saved_alike, strictly, np.any(loosely, axis=0))
 
 
 def pairs(signatures: np.ndarray) -> np.ndarray:
@@ -49,7 +52,7 @@ def pairs(signatures: np.ndarray) -> np.ndarray:
     """
     if len(signatures) < 2:
         return np.empty((0, 2), int)
-    bits = hashlib.shake_128(b"planes").digest((SIDE - 1) ** 2 * ORDERINGS * 4)
+    bits = hashlib.shake_128(b"planes").digest(len(BAND) ** 2 * ORDERINGS * 4)
     planes = np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(-1, ORDERINGS * 32)
     planes = planes.astype(np.float32) * 2 - 1
     starts = range(0, len(signatures), PIECE)
@@ -61,7 +64,7 @@ def pairs(signatures: np.ndarray) -> np.ndarray:
         order = np.argsort(keys[:, number] << 32 | keys[:, number - 1], kind="stable")
         check = checks[(number // 2 + 2) % len(checks)][order]
         for step in range(1, NEIGHBOURS + 1):
-            near = np.flatnonzero(np.bitwise_count(check[step:] ^ check[:-step]) <= 12)
+            near = np.flatnonzero(np.bitwise_count(check[step:] ^ check[:-step]) <= 14)
             low, high = np.sort([order[near], order[near + step]], axis=0)
             found.append(low * len(codes) + high)
     candidates = np.column_stack(np.divmod(np.unique(np.concatenate(found)), len(codes)))
@@ -87,10 +90,8 @@ def matches(signatures: np.ndarray, known_signatures: np.ndarray) -> np.ndarray:
 
 
 def _detail(signatures: np.ndarray) -> np.ndarray:
-    """What is left without lighting and straight edges, which different textures share."""
-    grey = signatures[..., GREY].reshape(*signatures.shape[:-1], SIDE, SIDE).astype(np.int16)
-    detail = np.diff(np.diff(grey, axis=-1), axis=-2).astype(np.float32)
-    return detail.reshape(*signatures.shape[:-1], (SIDE - 1) ** 2)
+    grey = signatures[..., : SIDE * SIDE].astype(np.float32).reshape(-1, SIDE, SIDE)
+    return (BAND @ grey @ BAND.T).reshape(*signatures.shape[:-1], len(BAND) ** 2)
 
 
 def _energy(detail: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from cifarlab.base.text import spreadsheet_text
 from cifarlab.base.workspace import find_file
 from cifarlab.data.dataset import SPLITS
 from cifarlab.data.item import Item, Listing, used
+from cifarlab.data.own.cells import Lines, read_cells
 from cifarlab.data.own.names import fold, tidy
 from cifarlab.data.settings import DataSettings
 
@@ -20,9 +21,7 @@ class Corrections:
         self.wanted: dict[Item, str] = {}
         self.problems: list[str] = []
         if (path := find_file(self.path)).is_file():
-            from cifarlab.data.own.cells import read_cells
-
-            self._read(read_cells(path))
+            self._read(next(iter(read_cells(path).values()), []))
         for item, label in self.wanted.items():
             if item.status == "unlabelled" and label != EXCLUDE:
                 item.status, item.label, item.note = "used", label, "corrected"
@@ -47,7 +46,7 @@ class Corrections:
             *(f"{self.path.name}, {problem}" for problem in self.problems[:PROBLEMS_SHOWN]),
         ]
 
-    def _read(self, lines: list[tuple[int, list[str]]]) -> None:
+    def _read(self, lines: Lines) -> None:
         items = self.listing.items
         files = {fold(item.name): item for item in items} | {tidy(i.name): i for i in items}
         labels = {item.label for item in items if item.label}

@@ -119,7 +119,8 @@ def _read(content: Content, size: int, preparation: Preparation) -> tuple[Seen, 
         small = image.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.HAMMING, reducing_gap=2)
         thumbnail = images.in_srgb(small).tobytes()
     digest = hashlib.sha256(thumbnail + str(span or "").encode()).digest()[:16]
-    way = zlib.crc32(f"{image.size}{getattr(picture, 'quantization', {}).get(0)}".encode())
+    saved = image.size, getattr(picture, "format", ""), getattr(picture, "quantization", "")
+    way = zlib.crc32(str(saved).encode())
     return Seen(content_id(raw), digest, span), pixels, thumbnail, way
 
 

@@ -16,7 +16,7 @@ class DataSettings(Settings):
     label_column: str = key("auto")
     group_column: str = key("auto", "images of one group share a split; none says there are none")
     exclude: list[str] = key([], "glob patterns of files that are no examples")
-    splits: list[Annotated[str, Field(pattern=r"^.+:(train|val|test)$")]] = key(
+    splits: list[Annotated[str, Field(pattern=r"^.+:(train|val|test|none)$")]] = key(
         [], "what unusual names of splits mean, as in [phase2:test]"
     )
     masks: Literal["auto", "keep"] = key("auto", "auto leaves segmentation masks out")

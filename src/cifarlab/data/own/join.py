@@ -1,78 +1,82 @@
-"""Matches the rows of a table to files, by name."""
+"""Finds the file that a table's cell names."""
 
-import posixpath
+import re
 from collections import defaultdict
-from pathlib import Path
+from urllib.parse import unquote
 
 from cifarlab.base.errors import UserError
-from cifarlab.data.images import named_like_an_image
+from cifarlab.data.images import SUFFIXES
 from cifarlab.data.item import Item
-from cifarlab.data.own.label_table import NoLabelsError, Row, read_rows
-from cifarlab.data.own.names import SPLIT_WORDS, fold, split_named, tidy, words
+from cifarlab.data.own.names import fold
+
+_ABSOLUTE = re.compile(r"/|\w+:/")
+_UPLOADED = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")  # Label Studio's prefix.
 
 
-def join_table(root: Path, table: str, files: list[Item], labelled: dict[str, str]) -> list[Item]:
-    """Add a table's labels to `labelled`, and return its rows that name no file."""
-    named = [SPLIT_WORDS[word] for word in words(table) if word in SPLIT_WORDS]
-    split = named[-1] if len(set(named)) == 1 else None
-    by_key = defaultdict(list)
-    for file in files:  # With its folder too, since every folder may hold a 1.jpg.
-        by_key["", _key(file.name)].append(file)
-        if parent := _parent(file.name):
-            by_key[parent, _key(file.name)].append(file)
+class Index:
+    def __init__(self, images: list[Item]) -> None:
+        self.splits = {item.split for item in images}
+        self.files: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        self.by_folder: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        for item in images:  # With its folder too, since every folder may hold a 1.jpg.
+            folder, key = _parts(fold(item.name))
+            self.by_folder[folder, key].append(item)
+            self.files["", key].append(item)
+            if folder:
+                self.files[folder.rpartition("/")[2], key].append(item)
 
-    missing: list[Item] = []
-    found = False
-    for row in read_rows(root / table):
-        row_split = split_named(row.split) or split
-        typed = row.name.replace("\\", "/")
-        candidates = by_key[_parent(typed), _key(typed)] or by_key["", _key(typed)]
-        item = _find(row, table, row_split, candidates)
-        if item is None:
-            if found or named_like_an_image(row.name) or row.name.isdigit():  # Else a heading.
-                missing.append(Item(row.name, status="missing", note=f"{table}, line {row.line}"))
-        elif row.label:
-            found, item.split = True, item.split or row_split
-            if fold(labelled.setdefault(item.name, tidy(row.label))) != fold(row.label):
-                raise UserError(
-                    f"{table}, line {row.line}: {row.name} is labelled {row.label!r} here and "
-                    f"{labelled[item.name]!r} before. Keep one of the two."
-                )
-    if not found:
-        raise NoLabelsError(f"{table} names none of the images. Its ids must be their file names.")
-    return missing
+    def knows(self, cell: str) -> bool:
+        return any(("", _parts(typed)[1]) in self.files for typed in _spellings(cell))
+
+    def find(self, cell: str, beside: str, split: str | None) -> Item | None:
+        """`beside` is the table's own folder, and `split` is what the table says of this row."""
+        for typed in _spellings(cell):
+            folder, key = _parts(typed.removeprefix("./").lstrip("/"))
+            found = self.by_folder.get((f"{beside}/{folder}".strip("/"), key))
+            if not found:
+                found = self.files.get((folder.rpartition("/")[2], key))
+                found = found or self.files.get(("", key), [])
+                if folder:  # Either path may have more folders in front.
+                    homes = [(item, "/" + _parts(fold(item.name))[0]) for item in found]
+                    found = (
+                        [item for item, at in homes if at.endswith(f"/{folder}")]
+                        or [item for item, at in homes if f"/{folder}".endswith(at.rstrip("/"))]
+                        or (found if _ABSOLUTE.match(typed) else [])
+                    )
+                elif split in self.splits - {None} or split == "train":
+                    found = [item for item in found if item.split in (None, split)]
+            if found:
+                return found[0] if len(found) == 1 else _only(found, cell, typed, beside)
+        return None
 
 
-def _find(row: Row, table: str, split: str | None, candidates: list[Item]) -> Item | None:
-    typed = fold(row.name).replace("\\", "/").removeprefix("./").lstrip("/")
-    candidates = [item for item in candidates if not split or item.split in (None, split)]
-    if folder := posixpath.dirname(typed):  # Either path may have more folders in front.
-        homes = [(item, "/" + posixpath.dirname(fold(item.name))) for item in candidates]
-        candidates = [i for i, at in homes if at.endswith(f"/{folder}")] or [
-            i for i, at in homes if f"/{folder}".endswith(at.rstrip("/"))
-        ]
-    beside = posixpath.dirname(table) + "/"
+def _only(found: list[Item], cell: str, typed: str, beside: str) -> Item:
+    base = "/" + typed.rpartition("/")[2]
     for narrower in (
-        lambda name: f"/{fold(name)}".endswith(f"/{typed}"),
-        lambda name: f"/{fold(name)}".rpartition(".")[0].endswith(f"/{typed}"),
-        lambda name: name.startswith(beside),
+        lambda name: name.endswith(base),
+        lambda name: name.rpartition(".")[0].endswith(base),
+        lambda name: name.startswith(f"/{beside}/"),
     ):
-        if len(candidates) > 1:
-            candidates = [item for item in candidates if narrower(item.name)] or candidates
-    if len(candidates) > 1:
+        found = [item for item in found if narrower("/" + fold(item.name))] or found
+    if len(found) > 1:
         raise UserError(
-            f"{table}, line {row.line}: {row.name!r} could be {candidates[0].name} or "
-            f"{candidates[1].name}. Give whole paths, or name the table for its split: train.csv."
+            f"{cell!r} could be {found[0].name} or {found[1].name}. "
+            "Give whole paths, or name the table for its split: train.csv."
         )
-    return candidates[0] if candidates else None
+    return found[0]
 
 
-def _key(name: str) -> str:
-    """A file's name without folders or type. Spreadsheets drop an id's leading zeros."""
-    base = fold(name).rpartition("/")[2]
-    stem = base.rpartition(".")[0] if named_like_an_image(base) and "." in base else base
-    return stem.lstrip("0") if stem.isdigit() else stem
+def _spellings(cell: str) -> list[str]:
+    typed = fold(cell).replace("\\", "/")
+    if not _ABSOLUTE.match(typed):
+        return [typed, typed[1:]] if typed.startswith("'") else [typed]
+    address = unquote(typed.replace("?d=", "/").partition("?")[0])
+    return [typed, address, _UPLOADED.sub("", address)]
 
 
-def _parent(name: str) -> str:
-    return fold(posixpath.basename(posixpath.dirname(name)))
+def _parts(path: str) -> tuple[str, str]:
+    """The folder, and the name without its type. Spreadsheets drop an id's leading zeros."""
+    folder, _, base = path.rpartition("/")
+    stem, dot, suffix = base.rpartition(".")
+    stem = stem if dot and suffix in SUFFIXES else base
+    return folder, (stem.lstrip("0") or "0") if stem.isdigit() else stem
