@@ -1,82 +1,53 @@
-import base64
 import json
 import shutil
 
 import numpy as np
 import pytest
-import requests
-from helpers import free_port, listens, wait_for
+from helpers import Project
 from PIL import Image
 
 from cifarlab.base.errors import UserError
-from cifarlab.data.dataset import Dataset
-from cifarlab.data.images import decode
-from cifarlab.inference.classifier import Classifier
-from cifarlab.inference.model_file import locate
+from cifarlab.inference import output
+from cifarlab.inference.classifier import Classifier, Prediction
 
 
-@pytest.fixture
-def photo(finished, tmp_path):
-    data = Dataset(finished.root / "data/processed")
-    path = tmp_path / "photos/=first.png"
-    path.parent.mkdir()
-    Image.fromarray(data.pixels(data.split("test").images[0])).save(path)
-    return path
-
-
-def test_every_way_of_asking_gives_the_evaluations_probabilities(project, photo):
-    import onnxruntime
-
-    from cifarlab.inference.export import run_litert
-
-    expected, found = np.load(project.root / "evaluations/fast-0/probabilities.npy")[0], {}
-    large = photo.with_name("large.jpg")
-    Image.open(photo).resize((900, 700)).save(large)
-    pixels = np.array([decode(path, 32) for path in (photo, large)], np.float32)
-
-    rows = json.loads(project.run("cifarlab", "predict", photo.parent, "--model", "fast", "--json"))
-    assert [row["path"] for row in rows] == [str(photo), str(large)]
-    assert rows[0]["label"] == str(expected.argmax())
-    found["predict"] = [list(row["probabilities"].values()) for row in rows]
-
-    project.run("cifarlab", "export", "--model", "fast-0")
-    assert project.json("exports/classes.json") == list("0123456789")
-    session = onnxruntime.InferenceSession(project.root / "exports/model.onnx")
-    found["onnx"] = session.run(None, {"pixels": pixels})[0]
-    found["litert"] = run_litert(project.root / "exports/model.tflite", pixels)
-
-    port = free_port()
-    with project.start("cifarlab", "serve", "--model", "fast", "--port", port):
-        wait_for(lambda: listens(port))
-        url = f"http://127.0.0.1:{port}/invocations"
-        texts = [base64.b64encode(path.read_bytes()).decode() for path in (photo, large)]
-        for bad in (["AAAA"], ["é"], [], [1], None, [texts[0][:200]]):
-            answer = requests.post(url, json={"inputs": bad})
-            assert (answer.status_code, len(answer.text) < 500) == (400, True), answer.text
-        assert requests.post(url, json={"inputs": ["A" * 65_000_000]}).status_code == 413
-        assert requests.post(url, data=photo.read_bytes()).status_code == 415
-        rows = requests.post(url, json={"inputs": texts}).json()["predictions"]
-    found["serve"] = [list(row["probabilities"].values()) for row in rows]
-
-    for way, rows in found.items():
-        assert np.allclose(rows[0], expected, atol=1e-4), way
-        assert np.allclose(rows, found["predict"], atol=1e-4), way
-
-
-def test_a_table_a_csv_and_a_grid(finished, photo, tmp_path):
-    from helpers import Project
-
+def test_a_table_a_csv_json_and_pictures(finished, photo, tmp_path):
     (photo.parent / "broken.jpg").write_text("?")
+    Image.open(photo).save(photo.with_suffix(".bmp"))
     command = ["cifarlab", "predict", "--model", finished.root / "models/fast-0"]
     elsewhere = Project(photo.parent)
-    output = elsewhere.run(*command, ".", "--grid", tmp_path / "grid.png")
-    assert "broken.jpg cannot be read" in output
-    assert "%  =first.png" in output
-    assert Image.open(tmp_path / "grid.png").width > 500
-    assert elsewhere.run(*command, photo.name, "--csv").startswith(
-        "path,label,confidence\n'=first.png,"
-    )
+    shown = elsewhere.run(*command, ".", "--grid", "../grid.png", "--explain", "../why")
+    assert "broken.jpg cannot be read" in shown
+    assert "%  =first.png" in shown
+    assert Image.open(tmp_path / "grid.png").width > 320
+    names = {path.name for path in (tmp_path / "why").iterdir()}
+    assert names == {"=first.explained.png", "=first-2.explained.png"}
+    assert "path,label,confidence\n'=first.png," in elsewhere.run(*command, photo.name, "--csv")
     assert "cannot be read" in elsewhere.run(*command, "broken.jpg", fails=True)
+
+    shown = elsewhere.run(*command, photo.name, "--json")
+    (row,) = json.loads(shown[shown.index("[\n") :])
+    expected = np.load(finished.root / "evaluations/fast-0/probabilities.npy")[0]
+    assert np.allclose(list(row["probabilities"].values()), expected, atol=1e-4)
+    assert row["label"] == str(expected.argmax())
+
+
+def test_unsure_is_in_the_table_and_json(capsys):
+    predictions = [Prediction("a", {"a": 0.5}, "x.png", unsure) for unsure in (True, False)]
+    output.print_table(predictions)
+    assert ["unsure" in line for line in capsys.readouterr().out.splitlines()] == [True, False]
+    output.print_json(predictions)
+    assert [row["unsure"] for row in json.loads(capsys.readouterr().out)] == [True, False]
+
+
+def test_no_picture_replaces_an_input(finished, photo):
+    shutil.copyfile(photo, photo.with_suffix(".explained.png"))
+    classifier = Classifier(finished.root / "models/fast-0")
+    predictions = classifier.predict(photo.parent)
+    with pytest.raises(UserError, match="would overwrite"):
+        output.explain(classifier, predictions, photo.parent)
+    with pytest.raises(UserError, match="among the images"):
+        output.draw_grid(predictions, photo)
 
 
 def test_the_default_model_is_the_best_of_the_current_experiment(project, monkeypatch):

@@ -66,8 +66,8 @@ def diagnose(history: list[Epoch], chance: float, images: int) -> Diagnosis:
         return Diagnosis("unstable", f"Unstable: both losses rose after epoch {lowest.epoch}.")
     if not earlier:
         return Diagnosis("unknown", "One validated epoch is too few to show a trend.")
-    if accuracy == 1:
-        return Diagnosis("level", "It gets every validation image right, so no gain could show.")
+    if best == 1:
+        return Diagnosis("level", "It got every validation image right, so no gain could show.")
     if falling:
         return Diagnosis("improving", "Still improving: validation loss was falling at the end.")
     return Diagnosis("level", "Level: validation loss has stopped falling.")

@@ -57,7 +57,7 @@ def export(classifier: Classifier, folder: Path) -> None:
             for name, source in {
                 "model.tflite": converter.from_keras_model(model),
                 "prepare.tflite": converter.from_concrete_functions(
-                    [prepare.get_concrete_function()], prepare
+                    [prepare.get_concrete_function()], tf.Module()
                 ),
             }.items():
                 (draft / name).write_bytes(_to_litert(source))

@@ -71,7 +71,7 @@ def galleries(
 
     def tile(row: int, *heats: np.ndarray) -> Tile:
         (pixels,), wrong = data.pixels(test[[row]]), bool(predicted[row] != labels[row])
-        said = f"{names[predicted[row]]} {confidence[row]:.0%}"
+        said = f"{names[predicted[row]]} ({confidence[row]:.0%})"
         lines = (said, f"labelled {names[labels[row]]}" if wrong else "right")
         return Tile([pixels, *(overlay(pixels, h) for h in heats)], lines, str(files[row]), wrong)
 

@@ -60,7 +60,8 @@ def judge(
             "Picking one by its test score would overstate how good it is."
         )
         parts = [[read, spread]]
-    use = Step("Try it on your own images", "cifarlab serve")
+    named = "" if row.val_accuracy is not None else f" --model {run.name}"
+    use = Step("Try it on your own images", f"cifarlab serve{named}")
     if ranked:
         steps = [*islice(_improvements(summary, run, data, chance, findings), 2), use]
     else:
@@ -111,7 +112,10 @@ def _certainty(row: Standing, run: Result, data: DataInfo) -> Iterator[str]:
 def _shipped(row: Standing, run: Result) -> Iterator[str]:
     time = f"{row.train_seconds:,.0f} s" if row.train_seconds >= 1 else "under a second"
     yield f"It has {row.parameters:,} parameters and trained in {time}."
-    yield f"The model to use is {run.name}. {run.training.shipped}".strip()
+    if row.val_accuracy is None and row.test_accuracy_std is not None:
+        yield "No seed is ranked first, so name one with --model."
+        return
+    yield f"Predict, serve and export take {run.name}. {run.training.shipped}".strip()
     share, accuracy = run.scores.unsure_share, run.scores.sure_accuracy
     if share == 0:
         yield "It flags none of the test images as unsure."
@@ -124,11 +128,10 @@ def _improvements(
     summary: dict[str, Standing], run: Result, data: DataInfo, chance: float, findings: Findings
 ) -> Iterator[Step]:
     """The most promising first."""
-    own = data.source and not data.source.endswith((".yaml", ".yml"))
-    pretrained = run.training.pretrained
-    if own and not pretrained and data.counts["train"] < FEW_PHOTOS:
+    own = data.source and not data.credit  # Every public set has a credit.
+    if own and not run.training.pretrained and data.counts["train"] < FEW_PHOTOS:
         yield Step(
-            "On so few photos, a pretrained network usually does far better",
+            "On so few photos, a pretrained network usually does better",
             f"cifarlab run photos -S {shlex.quote(f'data.source={data.source}')}",
         )
     if doubted := len(findings.get("label", ())):
