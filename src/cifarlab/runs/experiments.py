@@ -16,7 +16,6 @@ from cifarlab.base.files import Json, read_json
 from cifarlab.base.workspace import EVALUATIONS, FIGURES, MODELS, PARAMS_FILE, git
 from cifarlab.runs.results import Result, run_names, stored_names
 
-WORKSPACE = "workspace"
 # It leaves every value as text, hashes included, and is many times quicker than DVC's parser.
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -26,25 +25,31 @@ class Revision:
     name: str
     commit: str | None  # None for the workspace.
     baseline: str | None = None  # The commit that an experiment started from.
+    time: int = 0
+
+
+WORKSPACE = Revision("workspace", None)
 
 
 def experiments(root: Path) -> list[Revision]:
-    """The finished ones, oldest first."""
-    form = "--format=%(objectname) %(refname)"
-    listing = git("-C", root, "for-each-ref", "--sort=committerdate", form, "refs/exps")
-    found = re.findall(r"^(\w+) refs/exps/(\w\w)/(\w+)/(.+)$", listing, re.MULTILINE)
-    return [Revision(name, commit, head + tail) for commit, head, tail, name in found]
+    """The finished ones."""
+    form = "--format=%(committerdate:unix) %(objectname) %(refname)"
+    listing = git("-C", root, "for-each-ref", form, "refs/exps")
+    found = re.findall(r"^(\d+) (\w+) refs/exps/(\w\w)/(\w+)/(.+)$", listing, re.MULTILINE)
+    return [Revision(name, commit, a + b, int(time)) for time, commit, a, b, name in found]
 
 
-def commits(root: Path) -> list[Revision]:
-    """Those that recorded results, oldest first."""
-    found = git("-C", root, "rev-list", "--reverse", "--branches", "HEAD", "--", "dvc.lock")
-    return [Revision(commit[:7], commit) for commit in found.split()]
+def history(root: Path) -> list[Revision]:
+    """The experiments, and the commits that recorded results, oldest first."""
+    options = "--timestamp", "--reverse", "--branches", "HEAD"
+    lines = map(str.split, git("-C", root, "rev-list", *options, "--", "dvc.lock").splitlines())
+    commits = [Revision(commit[:7], commit, None, int(time)) for time, commit in lines]
+    return sorted(commits + experiments(root), key=lambda revision: revision.time)
 
 
 def find_revision(root: Path, name: str) -> Revision | None:
-    if name == WORKSPACE:
-        return Revision(name, None)
+    if name == WORKSPACE.name:
+        return WORKSPACE
     named = [revision for revision in experiments(root) if revision.name == name]
     if len(named) > 1:  # DVC keeps names apart only among one commit's experiments.
         head = git("-C", root, "rev-parse", "HEAD")
@@ -76,10 +81,10 @@ def open_experiment(root: Path, name: str) -> Iterator[list[Result] | None]:
 @contextmanager
 def open_revision(root: Path, revision: Revision) -> Iterator[list[Result]]:
     if not revision.commit:
-        yield _results(root, revision, _current_names(root, revision))
+        yield _results(root, revision, current_names(root, revision))
         return
     with tempfile.TemporaryDirectory(prefix="cifarlab-") as temporary:
-        folder, names = Path(temporary), _current_names(root, revision)
+        folder, names = Path(temporary), current_names(root, revision)
         wanted = {home / name for home in (MODELS, EVALUATIONS) for name in names} | {FIGURES}
         for stage in _read(root, revision, Path("dvc.lock")).get("stages", {}).values():
             for output in stage.get("outs", []):
@@ -104,7 +109,7 @@ def _results(folder: Path, revision: Revision, names: list[str]) -> list[Result]
     )
 
 
-def _current_names(root: Path, revision: Revision) -> list[str]:
+def current_names(root: Path, revision: Revision = WORKSPACE) -> list[str]:
     params = _read(root, revision, PARAMS_FILE)
     return run_names(params.get("models", []), params.get("seeds", []))
 

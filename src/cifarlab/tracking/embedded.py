@@ -1,55 +1,68 @@
 """The SQLite store inside a project."""
 
-import re
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
-from urllib.parse import unquote
 
+import mlflow
 import sqlalchemy
-from filelock import FileLock
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+from cifarlab.base.cache import cache_folder
+from cifarlab.base.errors import UserError, warn
 from cifarlab.base.files import atomic
-
-PATH_COLUMNS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
+from cifarlab.tracking.location import SQLITE
 
 
-def artifact_root(database: Path) -> Path:
-    return database.parent / "mlruns"
+def database_file(root: Path) -> Path:
+    """A relative path starts at the project, not at a queued experiment's temporary copy."""
+    address = sqlalchemy.make_url(os.getenv("MLFLOW_TRACKING_URI") or SQLITE)
+    return root / (address.database or "mlflow.db")
 
 
-def prepare(database: Path, lock: Path) -> str:
-    """Create the store or follow it to its new place, and return its URI."""
-    with FileLock(lock):  # Two processes that create it at once corrupt it.
-        if not database.exists():
-            with atomic(database) as draft:
-                SqlAlchemyStore(_uri(draft), artifact_root(database).as_uri()).engine.dispose()
-        _follow_move(database)
-    return _uri(database)
-
-
-def _uri(database: Path) -> str:
+def uri_of(database: Path) -> str:
     return sqlalchemy.URL.create("sqlite", database=str(database)).render_as_string()
 
 
-def _follow_move(database: Path) -> None:
-    """MLflow stores absolute paths, and has no call that changes them."""
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        for (old,) in connection.execute("SELECT artifact_location FROM experiments").fetchall():
-            if not (match := re.fullmatch(r"(?:file://)?(/.*mlruns/([^/]+))", old)):
-                continue
-            was, new = Path(unquote(match[1])), artifact_root(database) / unquote(match[2])
-            if was == new or (was.exists() and not new.exists()):
-                continue
-            for table, column in PATH_COLUMNS.items():
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                    {"old": old, "new": new.as_uri()},
-                )
+def set_aside_if_damaged(database: Path, note: Path) -> None:
+    """`note` stays until the new store has been filled, whichever process does that."""
+    if not database.exists() or _is_sound(database):
+        return
+    note.touch()
+    aside = f"{database}.damaged-{time.time_ns():x}"
+    for ending in ("-journal", "-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{database}{ending}").rename(aside + ending)
+    warn(
+        f"{database.name} was damaged, and is kept as {Path(aside).name}. "
+        "A new one is filled from DVC's outputs."
+    )
+
+
+def create(database: Path) -> None:
+    """MLflow's migrations take over a second, so their empty result is kept for the next time."""
+    empty = cache_folder() / f"mlflow-{mlflow.__version__}.db"
+    with atomic(database) as draft:
+        if empty.exists() and _is_sound(empty):
+            shutil.copyfile(empty, draft)
+            return
+        from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+        SqlAlchemyStore(uri_of(draft), "file:///nowhere/mlruns").engine.dispose()
+        with suppress(OSError, UserError), atomic(empty) as copy:
+            shutil.copyfile(draft, copy)
+
+
+def _is_sound(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as connection:
+            verdict = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except UnicodeDecodeError:  # SQLite's message quotes the damage.
+        return False
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return False
+        raise  # A locked or unreadable file may well be whole.
+    return verdict == ("ok",) and database.stat().st_size > 1  # SQLite takes less for a new one.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from cifarlab.base.errors import warn
 from cifarlab.runs.records import Epoch, Start
 from cifarlab.runs.results import Result
-from cifarlab.tracking.location import redact, require_reachable
+from cifarlab.tracking.location import explain, require_reachable
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -45,8 +45,7 @@ class Logbook:
                 self._failure = error
         if self._failure and not self._warned:
             self._warned = True
-            cause = redact(self._failure).partition("\n")[0][:300]
-            warn(f"Going on without MLflow. `cifarlab sync` completes the record later. {cause}")
+            warn(f"{explain(self._failure)} Going on; `cifarlab sync` completes the record later.")
 
     def finished(self, result: Result) -> None:
         """Log a trained model now if that is cheap. Otherwise the report does."""
@@ -57,8 +56,11 @@ class Logbook:
 
     def sync(self, results: list[Result], experiment: str | None) -> None:
         def action(store: "Store") -> None:
+            from cifarlab.tracking.history import sync_history
             from cifarlab.tracking.runs import sync
 
+            if store.rebuild_note.exists():
+                sync_history(store)
             sync(store, results, experiment)
 
         self.write(action)

@@ -4,11 +4,10 @@ import os
 import re
 import socket
 import urllib.parse
-from pathlib import Path
 
 from cifarlab.base.errors import UserError
 
-ANSWER_SECONDS = 4
+ANSWER_SECONDS = 3
 SQLITE = "sqlite:///"
 PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
@@ -18,13 +17,30 @@ def server_uri() -> str | None:
     return None if not uri or uri.startswith(SQLITE) else uri
 
 
-def database_file(root: Path) -> Path:
-    """A relative path starts at the project, not at a queued experiment's temporary copy."""
-    return root / (os.getenv("MLFLOW_TRACKING_URI", "").removeprefix(SQLITE) or "mlflow.db")
-
-
 def redact(text: object) -> str:
-    return re.sub(r"://[^\s]*@", "://", str(text))
+    return re.sub(r"(?<=://)\S*@|(?<=password=)[^&\s]+", "", str(text))
+
+
+def explain(error: BaseException) -> str:
+    """A failure of the store in one line, without SQL or credentials."""
+    text, code = redact(error).partition("[SQL")[0], getattr(error, "error_code", "")
+    if isinstance(error, UserError):
+        return text
+    if code == "UNAUTHENTICATED" or "error code 401" in text:
+        return (
+            "The MLflow server refused the login. "
+            "Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+        )
+    if code == "PERMISSION_DENIED" or "error code 403" in text:
+        return (
+            "The MLflow server denied permission. Ask its owner for the right to edit, "
+            "or set MLFLOW_EXPERIMENT_NAME to a name of your own."
+        )
+    if re.search(r"disk is full|disk I/O|No space left|quota exceeded|File too large", text):
+        return "MLflow's store could not be written. Check the disk's free space."
+    if re.search(r"Max retries exceeded|Connection aborted", text):
+        return f"The MLflow server at {redact(server_uri())} stopped answering."
+    return "MLflow failed: " + text.strip().partition("\n")[0][:300]
 
 
 def require_reachable() -> None:

@@ -1,41 +1,76 @@
-"""Models in MLflow: logging one, naming the champion, and fetching one back."""
+"""Models in MLflow: logging one, and fetching one back."""
 
 import re
 import shutil
 import tempfile
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import mlflow
 import numpy as np
 from mlflow.entities import LoggedModelOutput, Run
-from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import Schema, TensorSpec
 
-from cifarlab.base.errors import UserError
-from cifarlab.base.files import write_json, write_text
+from cifarlab.base.errors import UserError, reading
+from cifarlab.base.files import atomic
 from cifarlab.runs.results import Result
-from cifarlab.tracking.store import Store
+from cifarlab.tracking.artifacts import local_path
+from cifarlab.tracking.store import NOTE_TAG, Store
 
 MODEL_TAG = "cifarlab.model_id"
-ALIAS = "champion"
+LOADER = "cifarlab_pixel_model"
+ENVIRONMENT = 'python: "3.11"\nbuild_dependencies: [pip]\ndependencies: [-r requirements.txt]\n'
+
+
+def usage(result: Result, uri: str) -> str:
+    """Markdown, so it holds none of the user's names."""
+    size = result.training.data.image_size
+    return f"""\
+Takes RGB pixels **from 0 to 255**, as float32 of shape (images, {size}, {size}, 3), and gives \
+each class's probability. In the project's folder, `cifarlab predict photo.jpg --model {uri}` \
+prepares files as training did. In Python, there or with `MLFLOW_TRACKING_URI` set:
+
+```python
+import mlflow, numpy as np
+
+model = mlflow.pyfunc.load_model("{uri}")
+pixels = np.full((1, {size}, {size}, 3), 128, "float32")
+print(model.metadata.metadata["classes"][model.predict(pixels).argmax()])
+```"""
 
 
 def log_model(store: Store, run: Run, result: Result) -> None:
     client, run_id = store.client, run.info.run_id
-    if not (model_id := run.data.tags.get(MODEL_TAG)):
+    with reading(result.model_file):
+        zipfile.ZipFile(result.model_file).close()
+    if model_id := run.data.tags.get(MODEL_TAG):
+        model = client.get_logged_model(model_id)
+    else:
         params = {"model": result.model, "seed": str(result.training.job["seed"])}
-        model = client.create_logged_model(run.info.experiment_id, "model", run_id, params=params)
+        name = re.sub(r"""[/:.%"']""", "_", run.info.run_name)
+        model = client.create_logged_model(run.info.experiment_id, name, run_id, params=params)
         model_id = model.model_id
         client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
         store.log(run, tags={MODEL_TAG: model_id})
-    with tempfile.TemporaryDirectory() as folder:
-        _write_keras_flavor(result, Path(folder), Model(run_id=run_id, model_id=model_id))
-        client.log_model_artifacts(model_id, folder)
+    client.set_logged_model_tags(model_id, {NOTE_TAG: usage(result, f"models:/{model_id}")})
+    # runs:/RUN_ID/model finds only a model that is called "model", so the run holds it too.
+    places = local_path(model.artifact_location), local_path(f"{run.info.artifact_uri}/model")
+    described, weights = Model(run_id=run_id, model_id=model_id), result.model_file.resolve()
+    if places[0] and places[1]:
+        for folder in filter(None, places):
+            weights = _write_model(result, described, weights, folder)
+            weights.chmod(0o444)
+    else:
+        with tempfile.TemporaryDirectory() as temporary:
+            _write_model(result, described, weights, Path(temporary))
+            client.log_model_artifacts(model_id, temporary)
+            client.log_artifacts(run_id, temporary, "model")
     client.finalize_logged_model(model_id, "READY")
 
 
-def _write_keras_flavor(result: Result, folder: Path, model: Model) -> None:
+def _write_model(result: Result, model: Model, weights: Path, folder: Path) -> Path:
     """`mlflow.keras.log_model` would load TensorFlow, and save anew without the class names."""
     data, versions = result.training.data, result.training.versions
     size, floats = data.image_size, np.dtype("float32")
@@ -46,47 +81,26 @@ def _write_keras_flavor(result: Result, folder: Path, model: Model) -> None:
     model.metadata = {"classes": data.classes}
     keras = {"keras_version": versions["keras"], "keras_backend": "tensorflow"}
     model.add_flavor("keras", data="data", save_exported_model=False, **keras)
-    mlflow.pyfunc.add_to_model(model, "mlflow.keras", python_env="python_env.yaml")
-    model.save(folder / "MLmodel")
-    write_text(folder / "data/keras_module.txt", "keras")
-    shutil.copyfile(result.model_file, folder / "data/model.keras")
+    environment = {"virtualenv": "python_env.yaml"}
+    model.add_flavor("python_function", loader_module=LOADER, code="code", env=environment)
     pins = versions | {"mlflow": mlflow.__version__}
-    write_text(folder / "requirements.txt", "".join(f"{n}=={v}\n" for n, v in pins.items()))
-    environment = {"python": "3.11", "build_dependencies": ["pip"]}
-    write_json(folder / "python_env.yaml", environment | {"dependencies": ["-r requirements.txt"]})
-
-
-def offer_as_champion(store: Store, run: Run, result: Result) -> None:
-    """Only a higher accuracy on the very same validation images takes the alias."""
-    client, data = store.client, result.training.data
-    name = re.sub(r"[^\w.-]+", "-", data.name)
-    with store.lock("champion"):
-        try:
-            registered = client.get_registered_model(name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-                raise
-            registered = client.create_registered_model(name)
-        if version := registered.aliases.get(ALIAS):
-            holder = client.get_model_version(name, version).tags
-            if holder.get("val_digest") != data.digests["val"]:
-                print(
-                    f"The champion of {name} was scored on other validation images, so it stays. "
-                    "To start anew, remove its alias in MLflow and run `cifarlab sync`."
-                )
-                return
-            if (result.val_accuracy or 0) <= float(holder["val_accuracy"]):
-                return
-        model_id = run.data.tags[MODEL_TAG]
-        tags = {"val_accuracy": result.val_accuracy, "val_digest": data.digests["val"]}
-        created = client.create_model_version(
-            name,
-            f"models:/{model_id}",
-            run.info.run_id,
-            tags | {"run": result.name},
-            model_id=model_id,
-        )
-        client.set_registered_model_alias(name, ALIAS, created.version)
+    texts = {
+        "MLmodel": model.to_yaml(),
+        "data/keras_module.txt": "keras",
+        f"code/{LOADER}.py": Path(__file__).with_name("pixel_model.py").read_text("utf-8"),
+        "requirements.txt": "".join(f"{name}=={version}\n" for name, version in pins.items()),
+        "python_env.yaml": ENVIRONMENT,
+    }
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    with atomic(folder / "data/model.keras") as draft:
+        if not weights.stat().st_mode & 0o222:  # As DVC leaves it: nothing changes it in place.
+            with suppress(OSError):
+                draft.hardlink_to(weights)
+        if not draft.exists():
+            shutil.copyfile(weights, draft)
+    return folder / "data/model.keras"
 
 
 def fetch_model(store: Store, uri: str, folder: Path) -> Path:

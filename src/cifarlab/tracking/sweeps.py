@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cifarlab.base.files import Json
 from cifarlab.runs.records import Epoch, Start
-from cifarlab.tracking.runs import log_epochs, run_of
+from cifarlab.tracking.runs import end_curve_at, log_epochs, run_of
 from cifarlab.tracking.store import Store, metrics_at
 
 
@@ -18,7 +18,7 @@ def log_trial(store: Store, parent: Start, outcome: Json, params: Json) -> None:
     }
     tags["mlflow.parentRunId"] = run_of(store, parent).info.run_id
     key, name = f"{parent.key}-{outcome['number']}", f"trial-{outcome['number']}"
-    run = store.run(parent.data.name, key, name, started, tags)
+    run = store.run(store.experiment(parent), key, name, started, tags)
     if run.info.status in ("FINISHED", "FAILED") or run.info.lifecycle_stage != "active":
         return
     with store.running(run):
@@ -28,7 +28,9 @@ def log_trial(store: Store, parent: Start, outcome: Json, params: Json) -> None:
             "train_seconds": outcome.get("train_seconds"),
         }
         store.log(run, metrics_at(totals, ended), params)
-        log_epochs(store, run, started, [Epoch(**row) for row in outcome.get("history", [])])
+        history = [Epoch(**row) for row in outcome.get("history", [])]
+        log_epochs(store, run, started, history)
+        end_curve_at(store, run, history, "val_accuracy", outcome.get("val_accuracy"))
         status = "FAILED" if "error" in outcome else "FINISHED"
         store.client.set_terminated(run.info.run_id, status, int(ended * 1000))
 
