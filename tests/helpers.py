@@ -14,11 +14,11 @@ import pytest
 import yaml
 from PIL import Image
 
+from cifarlab.config.schema import check_params
 from cifarlab.data.dataset import Dataset
 from cifarlab.data.preprocess import preprocess
 from cifarlab.data.settings import DataSettings, PreprocessSettings
 from cifarlab.params import flatten, nest, read_yaml
-from cifarlab.training.settings import Job
 
 REPOSITORY = Path(__file__).parents[1]
 DEFAULTS = read_yaml(REPOSITORY / "recipes/default.yaml")
@@ -32,7 +32,7 @@ def params_with(changes):
 
 def job_with(changes=None, model="fast", seed=0):
     base = TINY_FAST | {"train.epochs": 2, "augment.flip": False, "augment.shift": 0}
-    return Job.from_params(params_with(base | (changes or {})), model, seed)
+    return check_params(params_with(base | (changes or {}))).job(model, seed)
 
 
 def picture(path, seed, colour=(128, 128, 128), size=(40, 30)):
@@ -53,6 +53,16 @@ def prepared(source, output, raw=None, **changes):
     settings = PreprocessSettings(**DEFAULTS["preprocess"] | changes)
     items = preprocess(DataSettings(source=source), raw, settings, output)
     return Dataset(output), items
+
+
+def require_weights(model):
+    from cifarlab.models import backbone_of
+    from cifarlab.models.pretrained.weights import NoWeightsError, load_weights
+
+    try:
+        return load_weights(backbone_of(model), "hub")
+    except NoWeightsError:
+        (pytest.fail if os.getenv("CI") else pytest.skip)(f"{model} could not be downloaded")
 
 
 def free_port():
@@ -132,7 +142,7 @@ class Project:
         return background(*command, cwd=self.root, env=self.env, **pipes)
 
     def stage(self, *arguments):
-        return [sys.executable, "-m", f"stages.{arguments[0]}", *arguments[1:]]
+        return [sys.executable, "-m", "cifarlab.pipeline", *arguments]
 
     def set(self, changes):
         path = self.root / "params.yaml"

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -71,11 +71,11 @@ def run(
 ) -> None:
     """Run a recipe as a DVC experiment. Other options go to `dvc exp run`."""
     root = _use_project_code()
-    from cifarlab.config.recipes import overrides, require_plain_cache_path
+    from cifarlab.config.recipes import overrides, require_plain_cache_path, run_dvc
 
     if {"--temp", "--queue"} & set(context.args):
         require_plain_cache_path(root)
-    _become("dvc", "exp", "run", *overrides(recipe, settings or [], root), *context.args)
+    sys.exit(run_dvc("exp", "run", *overrides(recipe, settings or [], root), *context.args))
 
 
 @app.command()
@@ -203,12 +203,8 @@ def _use_project_code() -> Path:
         if not (root / "pyproject.toml").exists():
             warn("This project runs its own, older copy of cifarlab. Run `cifarlab upgrade`.")
         os.environ["PYTHONPATH"] = str(root / "src")
-        _become("cifarlab.cli", *sys.argv[1:])
+        os.execv(sys.executable, [sys.executable, "-m", "cifarlab.cli", *sys.argv[1:]])
     return root
-
-
-def _become(module: str, *arguments: str) -> NoReturn:
-    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Named sets of parameters, and the `dvc exp run` command that tries one."""
 
 import json
+import logging
 import os
 from pathlib import Path
 
@@ -84,6 +85,18 @@ def source_from(root: Path, typed: Path) -> str:
         return str(typed)
     path = Path(os.path.normpath(Path.cwd() / typed))
     return str(path.relative_to(root) if path.is_relative_to(root) else path)
+
+
+def run_dvc(*arguments: str) -> int:
+    from dvc.cli import main
+
+    def worth_saying(record: logging.LogRecord) -> bool:
+        """DVC warns of each output that has not been made yet."""
+        return not str(record.msg).startswith("No file hash info")
+
+    for name in ("dvc_data.index.checkout", "dvc_data.hashfile.checkout"):
+        logging.getLogger(name).addFilter(worth_saying)
+    return int(main(list(arguments)))
 
 
 def require_plain_cache_path(root: Path) -> None:

@@ -16,7 +16,7 @@ def likeness(
     groups: tuple[np.ndarray, np.ndarray] | None = None,
     neighbours: int = 3,
 ) -> np.ndarray:
-    """The mean over the nearest of `known`, which has unit rows. An image's group does not count."""
+    """The mean over the nearest of `known`, which has unit rows, outside the image's group."""
     found, nearest = [], min(neighbours, len(known))
     for at in range(0, len(features), PIECE):
         cosines = unit(features[at : at + PIECE]) @ known.T

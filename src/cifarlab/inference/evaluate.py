@@ -55,7 +55,7 @@ def evaluate(classifier: Classifier, source: DataSettings) -> Json:
     if not new.any():
         raise UserError(
             f"No image is left to score: the model trained on {seen + len(rows):,}, and "
-            f"{unknown.total():,} are of other classes ({', '.join(list(unknown)[:10]) or 'none'}). "
+            f"{unknown.total():,} are of other classes {list(unknown)[:10]}. "
             f"Give new images of its classes: {', '.join(classifier.classes[:20])}."
         )
     files, labels = (np.array([row[column] for row in rows])[new] for column in (0, 1))

@@ -17,7 +17,7 @@ def to_onnx(model: keras.Model, outputs: dict[str, Any]) -> bytes:
     named = keras.Model(model.input, outputs)
     try:
         with quiet(repeat=False), warnings.catch_warnings(action="ignore"):
-            import tf2onnx
+            import tf2onnx.handler
 
             tf2onnx.handler.tf_op("Erfc")(_Erfc)
             converted, _ = tf2onnx.convert.from_function(

@@ -116,7 +116,9 @@ def train(
         if checkpoint:
             state.variables = [variable.numpy() for variable in variables]
             state.save(checkpoint)
+        paused = time.perf_counter()
         on_epoch(state.history)
+        started += time.perf_counter() - paused  # Logging is no part of a model's cost.
 
     network.set_weights(state.best_weights)
     kept = last_epoch or state.best_epoch
