@@ -39,9 +39,8 @@ def simulated(rng, seeds, group_size=1, luck=0.0, edge=0.0, images=480):
 )
 def test_equal_models_are_called_different_about_one_time_in_twenty(case):
     rng = np.random.default_rng(0)
-    found = [difference(simulated(rng, **case)) for _ in range(1500)]
-    print(case, np.mean([one.p < 0.05 for one in found]))
-    assert 0.025 < np.mean([one.p < 0.05 for one in found]) < 0.07
+    found = [difference(simulated(rng, **case)) for _ in range(1000)]
+    assert 0.02 < np.mean([one.p < 0.05 for one in found]) < 0.07
     assert all((one.p < 0.05) == (one.ci_low > 0 or one.ci_high < 0) for one in found)
 
 

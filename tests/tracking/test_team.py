@@ -1,4 +1,4 @@
-"""A real MLflow server on PostgreSQL, which proxies artifacts."""
+"""A real PostgreSQL, and real MLflow servers that proxy artifacts."""
 
 import os
 import shutil
@@ -10,9 +10,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import requests
 from helpers import Project, background, free_port, listens, read_until, system_program, wait_for
 
-SECRET = "s3cret-word"
+from cifarlab.tracking import embedded
+from cifarlab.tracking.live import Logbook
+from cifarlab.tracking.models import fetch_model
+from cifarlab.tracking.runs import run_of, sync
+from cifarlab.tracking.store import Store
+
+SECRET = "long-s3cret-word"
 
 
 @pytest.fixture
@@ -36,12 +43,11 @@ def database():
 
 
 @contextmanager
-def mlflow_server(database, folder, port):
+def mlflow_server(database, folder, port, *options, **settings):
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", database]
     command += ["--artifacts-destination", folder / "artifacts", "--port", port, "--workers", 1]
-    with background(
-        *command, cwd=folder, env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    ) as server:
+    settings["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    with background(*command, *options, cwd=folder, env=settings) as server:
         wait_for(lambda: listens(port))
         yield server
 
@@ -52,7 +58,7 @@ def test_a_server_that_dies_costs_no_training_and_a_clone_gets_everything(
     port = free_port()
     project.env["MLFLOW_TRACKING_URI"] = f"http://ann:{SECRET}@127.0.0.1:{port}"
     project.set({"models": ["basic"], "train.epochs": 6})
-    output = project.run("dvc", "repro", fails=True)
+    output = project.run("cifarlab", "sync", fails=True)
     assert f"http://127.0.0.1:{port} does not answer" in output
 
     with mlflow_server(database, tmp_path, port) as server, project.start("dvc", "repro") as run:
@@ -75,11 +81,58 @@ def test_a_server_that_dies_costs_no_training_and_a_clone_gets_everything(
         output += project.run("cifarlab", "sync")
         clone.env = project.env
         assert "up to date" in clone.run("cifarlab", "sync")
-        (run,) = [run for run in project.runs() if run.info.run_name == "basic-0"]
+        (run,) = [run for run in project.runs() if run.data.params["train.epochs"] == "6.0"]
         assert run.info.status == "FINISHED"
         assert "test_accuracy" in run.data.metrics
         assert len(project.client.get_metric_history(run.info.run_id, "loss")) == 6
     assert list((tmp_path / "artifacts").rglob("model.keras"))
-    assert list((tmp_path / "artifacts").rglob("curves.png"))
+    assert list((tmp_path / "artifacts").rglob("*.png"))
     page = (project.root / "reports/index.html").read_text()
     assert SECRET not in output + page + str(run.data.tags) + str(run.data.params)
+
+
+def test_postgresql_keeps_the_artifacts_of_a_temporary_copy(database, home, trained, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", database)
+    (copy := home / ".dvc/tmp/exps/standalone/tmp1").mkdir(parents=True)
+    monkeypatch.chdir(copy)
+    Store().client.create_experiment("old")  # Its artifacts go where the first release put them.
+    results = [trained(), trained(name="vgg-0")]
+    sync(Store(), results[:1])
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "old")
+    sync(Store(), results[1:])
+    monkeypatch.chdir(home)
+    shutil.rmtree(copy)
+    store = Store()
+    runs = store.client.search_runs([e.experiment_id for e in store.client.search_experiments()])
+    assert len({run.info.experiment_id for run in runs}) == 2
+    for uri in ("models:/digits@champion", *(f"runs:/{run.info.run_id}/model" for run in runs)):
+        assert fetch_model(store, uri, Path(tempfile.mkdtemp(dir=home))).exists()
+
+
+def test_a_refusal_is_one_line_and_loses_nothing(home, trained, monkeypatch, capsys):
+    port, mine, better = free_port(), trained(), trained(right=range(90))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", address := f"http://127.0.0.1:{port}")
+
+    def warning(user, password, result):
+        monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", user)
+        monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", password)
+        Logbook().sync([result], None)
+        said = capsys.readouterr().err
+        assert (len(said.splitlines()) <= 1, password in said) == (True, False)
+        return said
+
+    embedded.create(home.parent / "server.db")
+    secrets = {"MLFLOW_AUTH_ADMIN_PASSWORD": SECRET, "MLFLOW_FLASK_SERVER_SECRET_KEY": "key"}
+    options = "--app-name", "basic-auth"
+    with mlflow_server("sqlite:///server.db", home.parent, port, *options, **secrets):
+        bob = {"username": "bob", "password": SECRET}
+        requests.post(f"{address}/api/2.0/mlflow/users/create", json=bob, auth=("admin", SECRET))
+        assert "refused the login" in warning("admin", "mistyped", mine)
+        assert not warning("admin", SECRET, mine)
+        assert "denied permission" in warning("bob", SECRET, better)
+        monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "bob")
+        assert "models:/digits" in warning("bob", SECRET, better)
+        assert "test_accuracy" in run_of(Store(), better.training).data.metrics
+        assert not warning("admin", SECRET, better)
+        champion = Store().client.get_model_version_by_alias("digits", "champion")
+        assert champion.tags["val_accuracy"] == "0.9"

@@ -70,11 +70,16 @@ def difference(pairing: Pairing) -> Difference:
         return Difference(images, mean, -1, 1, 1)
 
     # One more win and one more loss, so that models that agree everywhere get no empty interval.
-    padding = 2 * (sizes.mean() / min(seeds) / images) ** 2
-    parts = [(_variance_of_mean(gains, group) + padding, len(sizes) - 1)]
-    parts += [_training_luck(right, group) for right in (pairing.first, pairing.second)]
-    variance = sum(part for part, _ in parts)
-    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)  # Satterthwaite's
+    variance = _variance_of_mean(gains, group) + 2 * sizes.mean() / (min(seeds) * images) ** 2
+    doubt = variance**2 / (len(sizes) - 1)  # Of the variance itself, for Satterthwaite's formula.
+    for right in (pairing.first, pairing.second):
+        if (count := len(right)) > 1:
+            # The images' variance already holds the part of the seeds' spread that they explain.
+            spread = right.mean(axis=1).var(ddof=1)
+            scatter = sum(_variance_of_mean(row, group) for row in right - right.mean(axis=0))
+            variance += max(0, spread - scatter / (count - 1)) / count
+            doubt += (spread / count) ** 2 / (count - 1)
+    freedom = variance**2 / doubt
     reach = stdtrit(freedom, (1 + CONFIDENCE) / 2) * math.sqrt(variance)
     p = max(paired_p_value(totals), 2 * stdtr(freedom, -abs(mean) / math.sqrt(variance)))
     low, high = max(-1, mean - reach), min(1, mean + reach)
@@ -95,13 +100,3 @@ def class_changes(pairing: Pairing) -> list[tuple[str, float, int]]:
 def _variance_of_mean(values: np.ndarray, group: np.ndarray) -> float:
     sums = np.bincount(group, values - values.mean())
     return float(sums @ sums * len(sums) / (len(sums) - 1)) / len(values) ** 2
-
-
-def _training_luck(right: np.ndarray, group: np.ndarray) -> tuple[float, int]:
-    """A variance and its degrees of freedom: how seeds differ beyond what the images explain."""
-    seeds = len(right)
-    if seeds == 1:
-        return 0, 1
-    scatter = sum(_variance_of_mean(row, group) for row in right - right.mean(axis=0))
-    beyond = right.mean(axis=1).var(ddof=1) - scatter / (seeds - 1)
-    return max(0, beyond) / seeds, seeds - 1

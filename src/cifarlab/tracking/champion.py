@@ -47,7 +47,15 @@ def offer_champion(store: Store, results: list[Result], runs: dict[str, Run]) ->
                 reason = _why_better(store, seeds, holder, held)
             if not reason:
                 return
-        _crown(store, registered.name, leader, runs[leader.name], seed_ids)
+        try:
+            _crown(store, registered.name, leader, runs[leader.name], seed_ids)
+        except MlflowException as error:
+            if error.error_code != "PERMISSION_DENIED":
+                raise
+            raise UserError(
+                f"The runs are in MLflow, but you may not edit models:/{registered.name}, so its "
+                "champion stays. Ask its owner for that right."
+            ) from None
     if reason or registered.name != _plain_name(leader):
         reason = reason or f"the name {_plain_name(leader)} is taken"
         print(f"{leader.name} is now models:/{registered.name}@{ALIAS}: {reason}.")
