@@ -3,23 +3,24 @@
 import json
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from benchmarks.common import dataset, recipe
 from benchmarks.stock import IMAGES
+from cifarlab.base.backend import tf
 from cifarlab.base.files import Json
+from cifarlab.config.schema import check_params
 from cifarlab.evaluation.metrics import accuracy
-from cifarlab.inference.scoring import probabilities
 from cifarlab.training import device
 from cifarlab.training.loop import resolve, train
-from cifarlab.training.settings import Job
 from cifarlab.training.shipping import shipped_model
 
 
 def main(name: str, seed: int, changes: Json) -> None:
     params = recipe(name, changes)
-    data, job = dataset(params), Job.from_params(params, params["models"][0], seed)
+    data, job = dataset(params), check_params(params).job(params["models"][0], seed)
     device.configure(device.usual_threads())
     ticks: list[float] = []
     trained = train(job, data, on_step=lambda *_: ticks.append(time.perf_counter()))
@@ -31,8 +32,13 @@ def main(name: str, seed: int, changes: Json) -> None:
         "rate": steps * batch / np.diff(ticks[::steps]).min(),
     }
     if "train.epochs" not in changes:  # A shortened run only measures the rate.
-        found = probabilities(shipped_model(trained.network, data, job.train.tta), data, "test")
-        result["accuracy"] = accuracy(found, data.split("test").labels)
+        model, rows = shipped_model(trained.network, data, job.train.tta), data.indices("test")
+        # Two batches at a time, since each operation gets one core on a small machine.
+        score = tf.function(model, autograph=False)
+        parts = [data.pixels(part).astype("float32") for part in np.array_split(rows, 100)]
+        with ThreadPoolExecutor(2) as pool:
+            found = np.concatenate([score(parts[0]), *pool.map(score, parts[1:])])
+        result["accuracy"] = accuracy(found, data.rows.label[rows])
     print(json.dumps(result))
 
 

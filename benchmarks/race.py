@@ -12,15 +12,14 @@ from benchmarks.common import dataset, last_json, measure, recipe
 from cifarlab.base.files import Json, write_json
 from cifarlab.reporting.style import BLUE, GREY, ORANGE, drawing
 
-SEEDS = {"fast-82": (11, 12, 13), "fast-90": (11, 12, 13), "fast-94": (31,)}
+SEEDS = {"fast-82": (41, 42, 43), "fast-90": (41,), "fast-94": (41,)}  # No search used these.
 REFERENCE_IMAGES = 800_000  # What reference-batchnorm trains on in all.
 REFERENCE_ACCURACY = 0.8157  # As its tutorial reports.
 
 
-def race(target: str, peer: str | None) -> Json:
+def race(target: str, peer: str | None, stock: float) -> Json:
     runs: dict[str, list[Json]] = {"cifarlab": [], "peer": []}
     folder = dataset(recipe(target)).folder
-    stock = REFERENCE_IMAGES / measure("stock", "batchnorm")["rate"]
     for seed in SEEDS[target]:
         runs["cifarlab"].append(measure("ours", target, seed, "{}"))
         if peer:
@@ -70,8 +69,9 @@ def main() -> None:
     options = parser.parse_args()
     stored = options.output / "race.json"
     results = json.loads(stored.read_text()) if stored.exists() else {}
+    stock = REFERENCE_IMAGES / measure("stock", "batchnorm")["rate"]
     for target in options.targets:
-        results[target] = race(target, options.peer)
+        results[target] = race(target, options.peer, stock)
         write_json(stored, results)
     draw(dict(sorted(results.items())), options.output / "race.png")
 

@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.common import dataset, quickest, recipe
 from cifarlab.base.backend import keras
-from cifarlab.training.network import build_network
+from cifarlab.models import build_network
 
 IMAGES = 4000
 
@@ -13,11 +13,8 @@ IMAGES = 4000
 def main(model: str) -> None:
     params = recipe(f"reference-{model}")
     data = dataset(recipe("default"))
-    train, settings = data.split("train"), params["train"]
-    images, labels = (
-        data.pixels(train.images[:IMAGES]).astype("float32") / 255,
-        train.labels[:IMAGES],
-    )
+    rows, settings = data.indices("train")[:IMAGES], params["train"]
+    images, labels = data.pixels(rows).astype("float32") / 255, data.rows.label[rows]
     network = build_network(model, params["arch"][model], 32, 10)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     network.compile(settings["optimizer"], loss, metrics=["accuracy"])

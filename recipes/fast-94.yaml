@@ -4,11 +4,12 @@ preprocess: {validation_fraction: 0}
 train:
   epochs: 22
   skip_easy: 0.5
-  batch_size: 512
+  batch_size: 500 # Winograd is slower on a power of two.
+  optimizer: muon
   learning_rate: 0.12
   hold: 0.1
   label_smoothing: 0.2
   tta: flip_shift
 augment: {shift: 2, cutout: 8}
 arch:
-  fast: {widths: [96, 256, 384], depths: [2, 3, 2]}
+  fast: {widths: [64, 256, 384], depths: [2, 3, 2]}

@@ -20,14 +20,14 @@ def two_steps():
     tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], two)
     changes = {"train.batch_size": 8, "train.learning_rate": 0.01, "train.replicas": 1}
     job = job_with(changes | {"train.precision": "float16", "train.skip_easy": 0.5})
-    stock, labels = keras.layers, np.arange(8) % 2
+    stock, labels = keras.layers, np.repeat([0, 1], 4)
     with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
         images = keras.Input((2, 2, 3))
         sides = [stock.BatchNormalization()(images), stock.GaussianNoise(0.01)(images)]
         head = stock.Dense(2, kernel_initializer="zeros")
         logits = head(stock.Flatten()(stock.Concatenate()(sides)))
         trainer = Trainer(quick_copy(keras.Model(images, logits), "float16"), job, labels)
-        optimizer = build_optimizer(job.train, 2)
+        optimizer = build_optimizer(job.train.resolve(8, "float16"), 2)
         optimizer.build(trainer.network.trainable_weights)
         trainer.compile(optimizer, jit_compile=False, auto_scale_loss=False)
 
@@ -36,8 +36,6 @@ def two_steps():
         rows = np.arange(8, dtype="int32")
         batch = {"images": pixels, "labels": labels, "rows": rows, "seeds": rows}
         batch["counts"] = np.ones(8, "float32")
-        if second_device == 1000:
-            batch["labels"] = np.repeat([0, 1], 4)
         trainer.fit(tf.data.Dataset.from_tensors(batch), shuffle=False, verbose=0)
         copies = [w.value.values for w in trainer.network.weights]
         yield {

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.usefixtures("tensorflow")
 
 RATE = 0.05
 PLAIN = {"train.learning_rate": RATE, "train.schedule": "constant", "train.precision": "float32"}
+PLAIN["train.optimizer"] = "muon"
 
 
 def plain_orthogonalize(matrix):

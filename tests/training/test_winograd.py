@@ -72,12 +72,13 @@ def test_the_stock_copy_scores_as_the_trained_one_did(digits, monkeypatch):
     monkeypatch.setattr(winograd, "convolve", lambda *a: calls.append(1) or original(*a))
     wide = {"arch.fast.widths": [16, 64, 64], "arch.fast.depths": [1, 2, 2]}
     trained = train(job_with(wide | {"train.precision": "bfloat16"}), digits)
-    during, held_out = trained.history[trained.best_epoch - 1], digits.split("val")
+    during, held_out = trained.history[trained.best_epoch - 1], digits.indices("val")
     assert calls
-    assert during["val_accuracy"] > 0.9
+    assert during.val_accuracy > 0.9
 
-    logits = trained.network(held_out.images).numpy()
-    loss = tf.nn.sparse_softmax_cross_entropy_with_logits(held_out.labels.astype(int), logits)
-    assert np.mean(loss) == pytest.approx(during["val_loss"], rel=0.02)
-    hits = logits.argmax(1) == held_out.labels
-    assert hits.mean() == pytest.approx(during["val_accuracy"], abs=1.5 / len(hits))
+    logits = trained.network(digits.normalized(held_out)).numpy()
+    labels = digits.rows.label[held_out].astype(int)
+    loss = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    assert np.mean(loss) == pytest.approx(during.val_loss, rel=0.02)
+    hits = logits.argmax(1) == labels
+    assert hits.mean() == pytest.approx(during.val_accuracy, abs=1.5 / len(hits))

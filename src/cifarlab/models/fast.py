@@ -27,18 +27,24 @@ class Options(Settings):
 def build(images: Tensor, classes: int, options: Options) -> Tensor:
     from keras import initializers, layers
 
+    # Most units then start in the linear part of their ReLU, and the network learns sooner.
+    bias = initializers.Constant(0.8 if options.activation == "relu" else 0)
+
     def convolve(x: Tensor, width: int, shrink: bool = False) -> Tensor:
         padding = "same"
-        if shrink and x.shape[1] % 2:  # Pooling would drop the last row and column, so skip them.
+        if x is whitened:
+            padding = "valid"
+        elif shrink and x.shape[1] % 2:  # Pooling would drop the last row and column, so skip them.
             x, padding = layers.ZeroPadding2D(((1, 0), (1, 0)))(x), "valid"
         x = layers.Conv2D(width, 3, padding=padding, use_bias=False)(x)
         if shrink:  # Before the normalization, which then has a quarter of the work.
             x = layers.MaxPooling2D(2)(x)
-        x = layers.BatchNormalization(scale=False, epsilon=1e-5)(x)
+        x = layers.BatchNormalization(scale=False, epsilon=1e-5, beta_initializer=bias)(x)
         return layers.Activation(options.activation)(x)
 
-    x = layers.Conv2D(
-        24, 2, activation=options.activation, use_bias=False, trainable=False, name="whiten"
+    # Its bias stays zero, but TensorFlow merges a ReLU only into a convolution that has one.
+    x = whitened = layers.Conv2D(
+        24, 2, padding="same", activation=options.activation, trainable=False, name="whiten"
     )(images)
 
     # One more group for each doubling of the image, so that the last still sees all of it.

@@ -13,7 +13,7 @@ Method = Callable[[tf.Tensor, tf.Tensor, int], tf.Tensor]
 
 SMALL_SIDE = 8  # Beyond this, Winograd's transforms cost more than they save.
 # The least channels times filters at which Winograd pays. AMX leaves it less to save.
-WIDE, WIDE_WITH_AMX = 64 * 64, 192 * 192
+WIDE, WIDE_WITH_AMX = 64 * 64, 256 * 256
 
 
 class QuickConv(keras.layers.Conv2D):
