@@ -24,6 +24,7 @@ class Pairing:
     label: np.ndarray  # The class's name.
     group: np.ndarray
     relabelled: int = 0  # Images that are left out, since the two disagree on their label.
+    regrouped: bool = False  # Only one of the two kept some groups of images in one split.
 
     @property
     def images(self) -> int:
@@ -52,9 +53,11 @@ def pair(first: Answers, second: Answers) -> Pairing:
     )
     label = np.array(first.classes)[a[0].label]
     agreed = label == np.array(second.classes)[b[0].label]
-    group = min(a[0].group, b[0].group, key=lambda groups: len(np.unique(groups)))
+    groups = {len(np.unique(side[0].group)): side[0].group[agreed] for side in (a, b)}
     right_a, right_b = (np.array([seed.right[agreed] for seed in side]) for side in (a, b))
-    return Pairing(right_a, right_b, label[agreed], group[agreed], int((~agreed).sum()))
+    return Pairing(
+        right_a, right_b, label[agreed], groups[min(groups)], int((~agreed).sum()), len(groups) > 1
+    )
 
 
 def difference(pairing: Pairing) -> Difference:

@@ -69,7 +69,7 @@ def _verdict(a: Contender, b: Contender, found: Difference, split: str) -> str:
     else:
         word = "better" if found.difference > 0 else "worse"
         claim = f"{a.name} is {word} than {b.name}"
-        if not _is_repeated(a, b) or set(a.answers.classes) != set(b.answers.classes):
+        if not _is_repeated(a, b) or a.classes != b.classes:
             claim = f"The model that {a.name} trained scores {word} than that of {b.name}"
     gap, low, high = (f"{100 * v:+.1f}" for v in (found.difference, found.ci_low, found.ci_high))
     return (
@@ -92,9 +92,11 @@ def _notes(
         )
     if groups < pairing.images:
         notes.append(f"The images count as {groups:,} groups, since those of a group are alike.")
+    if pairing.regrouped:
+        notes.append("Their groups differ. One that splits a group scores higher than it should.")
     if pairing.relabelled:
         notes.append(f"Left out, since their labels differ: {pairing.relabelled:,} of the images.")
-    if set(a.answers.classes) != set(b.answers.classes):
+    if a.classes != b.classes:
         notes.append("Their classes differ, and more classes make for more ways to be wrong.")
     chosen = [side.name for side in (a, b) if side.rivals and split == "validation"]
     if chosen:
@@ -110,10 +112,11 @@ def _is_repeated(a: Contender, b: Contender) -> bool:
 
 
 def _ranking(contenders: list[Contender]) -> tuple[list[Json], list[str]]:
-    """Best first, by the gain over the current one on shared images. Then those that share none."""
+    """Best first, by the gain over the current one on shared images. Then those on other data."""
     current = contenders[0]
     pairings = {side.name: pair(side.answers, current.answers) for side in contenders}
-    ranked = [side for side in contenders if pairings[side.name].images]
+    alike = [side for side in contenders if side.classes == current.classes]
+    ranked = [side for side in alike if pairings[side.name].images]
     ranked.sort(key=lambda side: -round(pairings[side.name].gains.mean(), 9))
     leader, *others = ranked
     against = {side.name: pair(side.answers, leader.answers) for side in others}
@@ -138,7 +141,7 @@ def _ranking(contenders: list[Contender]) -> tuple[list[Json], list[str]]:
                 },
             }
         )
-    return rows, [side.name for side in contenders if not pairings[side.name].images]
+    return rows, sorted(set(pairings) - {side.name for side in ranked})
 
 
 def _print_ranking(rows: list[Json], others: list[str], split: str) -> None:
@@ -178,4 +181,6 @@ def _print_ranking(rows: list[Json], others: list[str], split: str) -> None:
         "For more on two of them: cifarlab compare A B"
     )
     if others:
-        console.print(printable(f"Left out, with no {split} image in common: {', '.join(others)}"))
+        console.print(
+            printable(f"Left out, with other classes or {split} images: {', '.join(others)}")
+        )

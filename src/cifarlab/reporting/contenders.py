@@ -27,9 +27,14 @@ class Contender:
         return str(self.training.job["model"])
 
     @property
+    def classes(self) -> set[str]:
+        return set(self.answers.classes)
+
+    @property
     def settings(self) -> Json:
         job = {name: value for name, value in self.training.job.items() if name != "seed"}
-        return flatten(job | {"preprocess": self.training.data.settings})
+        data = self.training.data
+        return flatten(job | {"preprocess": data.settings, "data": str(data.version)[:8]})
 
 
 def named(root: Path, name: str, split: str) -> Contender:
@@ -70,9 +75,9 @@ def changes(root: Path, a: Contender, b: Contender) -> dict[str, str]:
         data, source = side.training.data, side.training.provenance
         return side.settings | {
             "data.source": data.source,
-            "images and labels": f"{sum(data.counts.values()):,}, version {data.version}",
+            "images": sum(data.counts.values()),
             "cifarlab": source.version,
-            f"code of {side.model}": source.code,
+            f"code of {side.model}": str(source.code)[:8],
         }
 
     ours, theirs = facts(a), facts(b)
@@ -80,7 +85,7 @@ def changes(root: Path, a: Contender, b: Contender) -> dict[str, str]:
     found = {
         name: f"{ours[name]} | {theirs[name]}" for name in shared if ours[name] != theirs[name]
     }
-    only = [sorted(set(x.answers.classes) - set(y.answers.classes)) for x, y in ((a, b), (b, a))]
+    only = [sorted(a.classes - b.classes), sorted(b.classes - a.classes)]
     if any(only):
         found["classes of its own"] = " | ".join(", ".join(names) or "none" for names in only)
     if a.revision.commit != b.revision.commit:

@@ -1,10 +1,24 @@
-"""Fills the store from every experiment and commit whose outputs DVC's cache holds."""
+"""Fills the store from the workspace, and from the experiments and commits in DVC's cache."""
+
+from pathlib import Path
 
 from cifarlab.base.errors import UserError, warn
 from cifarlab.base.workspace import real_root
-from cifarlab.runs.experiments import history, open_revision
-from cifarlab.tracking.runs import sync
+from cifarlab.runs.experiments import current_names, history, open_revision
+from cifarlab.runs.results import Result, stored_names
+from cifarlab.tracking.runs import log_result, sync
 from cifarlab.tracking.store import Store
+
+
+def sync_workspace(store: Store, root: Path, everything: bool) -> list[Result]:
+    """With `everything`, the history goes first. Return the workspace's results."""
+    results, current = [Result.read(root, n) for n in stored_names(root)], current_names(root)
+    added = sync_history(store) if everything else []
+    # What earlier experiments left behind is logged, but is not ranked with today's models.
+    added += [r.name for r in results if r.name not in current and log_result(store, r)[1]]
+    added += sync(store, [result for result in results if result.name in current])
+    print(f"Logged {', '.join(sorted(set(added)))}." if added else "MLflow is up to date.")
+    return results
 
 
 def sync_history(store: Store) -> list[str]:

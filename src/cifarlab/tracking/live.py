@@ -91,7 +91,11 @@ class Logbook:
             self.write(action)
 
         def end(status: str) -> None:
-            self.write(lambda store: run and store.client.set_terminated(run.info.run_id, status))
+            def action(store: "Store") -> None:
+                assert run
+                store.client.set_terminated(run.info.run_id, status)
+
+            self.write(action)
 
         with ExitStack() as alive:
             self._waiting.append(begin)

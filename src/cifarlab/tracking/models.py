@@ -2,9 +2,10 @@
 
 import re
 import shutil
+import sys
 import tempfile
 import zipfile
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 
 import mlflow
@@ -15,6 +16,7 @@ from mlflow.types import Schema, TensorSpec
 
 from cifarlab.base.errors import UserError, reading
 from cifarlab.base.files import atomic
+from cifarlab.base.workspace import real_root
 from cifarlab.runs.results import Result
 from cifarlab.tracking.artifacts import local_path
 from cifarlab.tracking.store import NOTE_TAG, Store
@@ -104,6 +106,11 @@ def _write_model(result: Result, model: Model, weights: Path, folder: Path) -> P
 
 
 def fetch_model(store: Store, uri: str, folder: Path) -> Path:
+    if store.rebuild_note.exists():
+        from cifarlab.tracking.history import sync_workspace
+
+        with redirect_stdout(sys.stderr):  # The command's own output may be JSON.
+            sync_workspace(store, real_root(), everything=True)
     found = Path(
         mlflow.artifacts.download_artifacts(uri, dst_path=str(folder), tracking_uri=store.uri)
     )

@@ -30,7 +30,7 @@ COUNT_TAG = "cifarlab.runs"
 NOTE_TAG = "mlflow.note.content"
 EXPERIMENT_TAGS = {
     "mlflow.experimentKind": "custom_model_development",
-    NOTE_TAG: "Choose by `val_accuracy`, which ends at the saved model. Report `test_accuracy`.",
+    NOTE_TAG: "Choose by `val_accuracy` or `saved_val_accuracy`, and report `test_accuracy`.",
 }
 
 logging.getLogger("urllib3").setLevel(logging.ERROR)
@@ -147,7 +147,9 @@ class Store:
 
     def _find_experiment(self, start: Start) -> Experiment:
         chosen = os.getenv("MLFLOW_EXPERIMENT_NAME")
-        for name in candidates(chosen or start.data.name):
+        names = candidates(chosen or start.data.name)
+        while True:
+            name = next(names)
             if not (found := self.client.get_experiment_by_name(name)):
                 place = (self.artifacts / fingerprint(name)).as_uri() if self.artifacts else None
                 made = self.client.create_experiment(name, place, EXPERIMENT_TAGS)

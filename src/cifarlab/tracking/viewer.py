@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import warnings
 import webbrowser
 from collections import defaultdict
 from contextlib import suppress
@@ -12,11 +13,9 @@ from pathlib import Path
 from mlflow.environment_variables import MLFLOW_SERVER_ENABLE_JOB_EXECUTION
 from mlflow.exceptions import MlflowException
 
-from cifarlab.runs.experiments import current_names
-from cifarlab.runs.results import Result, stored_names
-from cifarlab.tracking.history import sync_history
+from cifarlab.runs.results import Result
+from cifarlab.tracking.history import sync_workspace
 from cifarlab.tracking.location import redact, require_free_port
-from cifarlab.tracking.runs import log_result, sync
 from cifarlab.tracking.store import Store, open_store
 
 HOST = "127.0.0.1"
@@ -24,11 +23,13 @@ VIEW = "ranked"
 # Unlike val_accuracy, the first is the saved model's in the runs of every release.
 METRICS = ("saved_val_accuracy", "test_accuracy", "train_seconds")
 SHOWN_PARAMS = 12
+# On a first visit MLflow's chat panel would cover the parameters.
+NO_ASSISTANT = "<script>localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1']=true</script>"
 
 
 def sync_project(root: Path) -> None:
     with open_store() as store:
-        _sync(store, root, everything=True)
+        sync_workspace(store, root, everything=True)
 
 
 def open_viewer(root: Path, port: int) -> None:
@@ -36,21 +37,15 @@ def open_viewer(root: Path, port: int) -> None:
         remote = store.uri.startswith(("http://", "https://"))
         if not remote:
             require_free_port(HOST, port)
-        page = _ranked_page(store, _sync(store, root, store.is_new or store.rebuild_note.exists()))
+        results = sync_workspace(store, root, store.is_new or store.rebuild_note.exists())
+        page = _ranked_page(store, _newest_experiment(store, results))
     if remote:
         _show(redact(store.uri).rstrip("/") + page)
     else:
         _serve(store, port, page)
 
 
-def _sync(store: Store, root: Path, everything: bool) -> str | None:
-    """Return the MLflow experiment of the newest run in the workspace."""
-    results, current = [Result.read(root, n) for n in stored_names(root)], current_names(root)
-    added = sync_history(store) if everything else []
-    # What earlier experiments left behind is logged, but is not ranked with today's models.
-    added += [r.name for r in results if r.name not in current and log_result(store, r)[1]]
-    added += sync(store, [result for result in results if result.name in current])
-    print(f"Logged {', '.join(sorted(set(added)))}." if added else "MLflow is up to date.")
+def _newest_experiment(store: Store, results: list[Result]) -> str | None:
     if newest := max(results, key=lambda result: result.training.started, default=None):
         return store.experiment(newest.training)
     # --temp and queued experiments leave nothing in the workspace.
@@ -67,10 +62,12 @@ def _ranked_page(store: Store, experiment: str | None) -> str:
         for name, value in run.data.params.items():
             values[name].add(value)
     differing = [n for n in sorted(values) if len(values[n]) > 1 and not n.startswith("space.")]
-    differing.sort(key=lambda name: name in ("model", "seed"))  # A run's name has these.
+    differing.sort(key=lambda name: name.startswith("arch."))
     columns = [f"metrics.`{name}`" for name in METRICS]
     columns += [f"params.`{name}`" for name in differing[:SHOWN_PARAMS]]
     view = {"orderByKey": columns[0], "orderByAsc": False, "selectedColumns": columns}
+    view["columnOrder"] = ["1", "attributes.`Run Name`", *columns]  # "1" has the tick boxes.
+    view["columnWidths"] = {column: max(90, 7 * len(column) - 25) for column in columns}
     page = f"/#/experiments/{experiment}/runs?workflowType=machine_learning"
     with suppress(MlflowException):  # This user may only be allowed to read.
         store.client.set_experiment_tag(
@@ -85,9 +82,12 @@ def _serve(store: Store, port: int, page: str) -> None:
     os.environ["_MLFLOW_SERVER_FILE_STORE"] = store.uri  # It also turns on the checks of hosts.
     os.environ["_MLFLOW_SERVER_ARTIFACT_ROOT"] = str(store.artifacts)
     MLFLOW_SERVER_ENABLE_JOB_EXECUTION.set(False)
+    warnings.simplefilter("ignore")  # Of the server's libraries, which the user cannot cure.
     from mlflow.server import app
     from werkzeug.serving import make_server
 
+    start_page = Path(str(app.static_folder), "index.html").read_text("utf-8")
+    app.view_functions["serve"] = lambda: start_page.replace("<head>", f"<head>{NO_ASSISTANT}")
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     with make_server(HOST, port, app, threaded=True) as server:
         _show(f"http://{HOST}:{port}{page}")
