@@ -21,11 +21,16 @@ def two_steps():
     changes = {"train.batch_size": 8, "train.learning_rate": 0.01, "train.replicas": 1}
     job = job_with(changes | {"train.precision": "float16", "train.skip_easy": 0.5})
     stock, labels = keras.layers, np.repeat([0, 1], 4)
+
+    class OwnDense(stock.Dense):
+        pass
+
+    images = keras.Input((2, 2, 3))
+    sides = [stock.BatchNormalization()(images), stock.GaussianNoise(0.01)(images)]
+    features = stock.Flatten()(stock.Concatenate()(sides))
+    logits = stock.Dense(2, kernel_initializer="zeros")(features)
+    logits += OwnDense(2, kernel_initializer="zeros")(features)
     with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
-        images = keras.Input((2, 2, 3))
-        sides = [stock.BatchNormalization()(images), stock.GaussianNoise(0.01)(images)]
-        head = stock.Dense(2, kernel_initializer="zeros")
-        logits = head(stock.Flatten()(stock.Concatenate()(sides)))
         trainer = Trainer(quick_copy(keras.Model(images, logits), "float16"), job, labels)
         optimizer = build_optimizer(job.train.resolve(8, "float16"), 2)
         optimizer.build(trainer.network.trainable_weights)

@@ -55,6 +55,9 @@ def quick_copy(network: keras.Model, precision: str) -> keras.Model:
     @functools.cache  # A layer may be used in several nested models.
     def replace(layer: keras.Operation) -> keras.Operation:
         if not _is_stock(layer):
+            if tf.distribute.has_strategy():  # Keras has no public way to mirror a built layer.
+                for variable in getattr(layer, "variables", []):
+                    variable._initialize(variable.numpy())
             return layer
         if isinstance(layer, keras.Model):
             return keras.models.clone_model(layer, clone_function=replace)
