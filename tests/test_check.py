@@ -1,10 +1,12 @@
 import pytest
 from helpers import DEFAULTS, REPOSITORY, params_with
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cifarlab.base.errors import UserError
 from cifarlab.base.workspace import git
-from cifarlab.config.check import check_params
 from cifarlab.config.recipes import overrides, recipe_values
+from cifarlab.config.schema import Params, check_params, render
 from cifarlab.params import nest, read_yaml
 
 
@@ -16,6 +18,7 @@ from cifarlab.params import nest, read_yaml
         ({"train.epochs": 0}, "train.epochs: .*greater than 0"),
         ({"train.epochs": True}, "train.epochs: true and false"),
         ({"train.optimizer": "lion"}, "train.optimizer: .*'muon', 'adam'"),
+        ({"audit.model": "vgg"}, "audit.model: give none, or one of dinov2_small"),
         ({"train.learning_rate": "high"}, "train.learning_rate: .*'auto'"),
         ({"models": []}, "models: .*at least 1"),
         ({"models": ["vgg", "vgg"]}, "models: list each one once"),
@@ -45,6 +48,14 @@ def test_the_default_recipe_is_the_shipped_parameters(tmp_path):
     committed = git("-C", REPOSITORY, "show", "HEAD:./params.yaml")
     (tmp_path / "params.yaml").write_text(committed or (REPOSITORY / "params.yaml").read_text())
     assert read_yaml(tmp_path / "params.yaml") == DEFAULTS
+    assert (REPOSITORY / "recipes/default.yaml").read_text() == render(Params())
+
+
+@given(st.text(min_size=1), st.lists(st.text()))
+def test_any_text_survives_being_written_as_a_parameter(tmp_path_factory, column, patterns):
+    params = check_params({"data": {"label_column": column, "exclude": patterns}})
+    (path := tmp_path_factory.mktemp("params") / "params.yaml").write_text(render(params))
+    assert check_params(read_yaml(path)).data == params.data
 
 
 @pytest.mark.parametrize("path", sorted((REPOSITORY / "recipes").iterdir()), ids=lambda p: p.stem)
@@ -59,3 +70,11 @@ def test_a_recipe_undoes_leftovers_and_keeps_the_data(project):
     assert not [word for word in words if "source" in word or "image_size" in word]
     with pytest.raises(UserError, match=r"no recipe 'nope'.*default, demo"):
         overrides("nope", [], project.root)
+
+
+def test_another_source_leaves_the_last_ones_size_and_layout_behind(project):
+    project.set({"data.source": "my-data", "data.labels": "names", "preprocess.image_size": 224})
+    back = recipe_values("default", project.root, {"data.source": "datasets/cifar10.yaml"})
+    assert (back["preprocess.image_size"], back["data.labels"]) == (32, "auto")
+    assert recipe_values("demo", project.root)["preprocess.image_size"] == 32
+    assert recipe_values("photos", project.root)["data.labels"] == "names"

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from cifarlab.evaluation.curves import reading
 from cifarlab.evaluation.metrics import score
 
 
@@ -13,7 +12,11 @@ from cifarlab.evaluation.metrics import score
 def test_scores_agree_with_scikit_learn(seed, classes, images):
     rng = np.random.default_rng(seed)
     given, labels = rng.dirichlet(np.ones(classes), images), rng.integers(classes, size=images)
-    found, predicted, every = score(given, labels, labels), given.argmax(axis=1), range(classes)
+    found, predicted, every = (
+        score(given, labels, labels < 0).model_dump(mode="json"),
+        given.argmax(axis=1),
+        range(classes),
+    )
     table = metrics.precision_recall_fscore_support(
         labels, predicted, labels=every, zero_division=0
     )
@@ -26,22 +29,8 @@ def test_scores_agree_with_scikit_learn(seed, classes, images):
     assert found["confusion"] == [[*cell, matrix[*cell]] for cell in np.argwhere(matrix)]
 
 
-def test_calibration_and_the_baseline():
+def test_calibration_and_the_accuracy_of_sure_images():
     given = np.array([[0.95, 0.05]] * 4 + [[0.25, 0.75]] * 4)
-    found = score(given, np.array([0, 0, 1, 1, 1, 1, 1, 0]), train_labels=np.array([0, 0, 1]))
-    assert found["calibration_error"] == pytest.approx(0.45 / 2)
-    assert found["majority_baseline"] == 3 / 8
-
-
-@pytest.mark.parametrize(
-    ("losses", "start"),
-    [
-        ([3, 2, 1], "Still improving"),
-        ([3, 1, 1.01], "Level since epoch 2"),
-        ([3, 1, 2, 3], "Overfitting since epoch 2"),
-        ([None, None], "There is no validation"),
-    ],
-)
-def test_curves_are_read(losses, start):
-    history = [{"epoch": n, "loss": 1 / n, "val_loss": loss} for n, loss in enumerate(losses, 1)]
-    assert reading(history).startswith(start)
+    found = score(given, np.array([0, 0, 1, 1, 1, 1, 1, 0]), unsure=np.arange(8) >= 6)
+    assert found.calibration_error == pytest.approx(0.45 / 2)
+    assert (found.unsure_share, found.sure_accuracy) == (2 / 8, 4 / 6)

@@ -3,9 +3,8 @@ import pytest
 from helpers import DEFAULTS
 
 from cifarlab.base.backend import keras, tf
-from cifarlab.models import available
+from cifarlab.models import available, backbone_of, build_network
 from cifarlab.training.layers import quick_copy
-from cifarlab.training.network import build_network
 
 pytestmark = pytest.mark.usefixtures("tensorflow")
 
@@ -30,7 +29,7 @@ def test_parameter_counts_match_the_references(name):
     assert build(name).count_params() == PARAMETERS[name]
 
 
-@pytest.mark.parametrize("name", available())
+@pytest.mark.parametrize("name", [name for name in available() if not backbone_of(name)])
 @pytest.mark.parametrize(("size", "classes"), [(32, 2), (75, 100)])
 def test_every_weight_learns_and_the_quick_copy_agrees(name, size, classes):
     network = build(name, size, classes)

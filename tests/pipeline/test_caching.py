@@ -1,79 +1,140 @@
-import json
-import re
+import shutil
+import subprocess
+import sys
 
 import pytest
-from helpers import stages_run
+from helpers import REPOSITORY, colour_folders, picture, stages_run
+
+from cifarlab.base.code import imported
+from cifarlab.base.workspace import PACKAGE
+from cifarlab.config.schema import read_params
+from cifarlab.pipeline.plan import plan
 
 TRAINING = {"train@fast-0", "train@basic-0"}
-EVALUATION = {"evaluate@fast-0", "evaluate@basic-0"}
+MINE = """
+from pathlib import Path
+from cifarlab.params import Settings
+from .blocks import head
+
+class Options(Settings):
+    pass
+
+def build(images, classes, options):
+    return head(images, classes, Path(__file__).parent / "stored" / "first.npy")
+"""
 
 
-def outdated(project):
-    return set(json.loads(project.run("dvc", "status", "--json"))) - {"check"}
+def stamps(project):
+    project.run(*project.stage("check"))
+    return {path.name: path.read_text() for path in (project.root / "data/stamps").iterdir()}
 
 
-def test_an_edit_outdates_exactly_the_stages_that_it_affects(project):
-    assert stages_run(project.run("dvc", "repro")) == []
-    for names, expected in [
-        (["models/basic.py", "models/vgg.py"], {"train@basic-0"}),
-        (["training/optimizers.py"], TRAINING),
-        (["reporting/model_figures.py", "evaluation/statistics.py"], {"report"}),
-        (["evaluation/metrics.py"], EVALUATION | {"report"}),
-        (["data/images.py"], {"preprocess"}),
-        (["cli.py", "tracking/runs.py", "inference/serve.py", "sweep/driver.py"], set()),
+def outdated_by(project, change):
+    before = stamps(project)
+    change()
+    return {name for name, stamp in stamps(project).items() if before.get(name) != stamp}
+
+
+def append(path, text):
+    return lambda: path.write_text(path.read_text() + text)
+
+
+def test_nothing_to_do_runs_only_the_check(project):
+    assert stages_run(project.run("dvc", "repro")) == ["check"]
+    assert not project.run("git", "status", "--porcelain")
+
+
+def test_an_edit_of_the_library_outdates_exactly_the_stages_that_use_it(project, tmp_path):
+    library = shutil.copytree(PACKAGE, tmp_path / "src/cifarlab")
+    shutil.copytree(REPOSITORY / "datasets", tmp_path / "datasets")
+    before = stamps(project)
+    project.env["PYTHONPATH"] = str(library.parent)
+    assert stamps(project) == before
+    for name, expected in [
+        ("models/basic.py", {"train@basic-0"}),
+        ("models/whitening.py", {"train@fast-0"}),
+        ("training/optimizers.py", TRAINING),
+        ("reporting/page.css", {"report"}),
+        ("data/images.py", {"preprocess"}),
+        ("tracking/runs.py", set()),
+        ("inference/serve.py", set()),
+        ("version.py", set()),
     ]:
-        paths = [project.root / "src/cifarlab" / name for name in names]
-        originals = {path: path.read_text() for path in paths}
-        for path, text in originals.items():
-            path.write_text(text + "\n# edited\n")
-        assert outdated(project) == expected, names
-        for path, text in originals.items():
-            path.write_text(text)
+        assert outdated_by(project, append(library / name, "\nEDITED = 1\n")) == expected, name
+    assert not outdated_by(project, append(library / "training/loop.py", '\n# Why.\n"""So."""\n'))
 
 
-def test_a_parameter_outdates_exactly_the_stages_that_it_affects(project):
-    original = (project.root / "params.yaml").read_text()
+def test_an_own_architecture_depends_on_its_helpers_and_its_files(project):
+    folder = project.root / "architectures"
+    (folder / "mine.py").write_text(MINE)
+    (folder / "blocks.py").write_text("from . import deeper_still\nhead = None\n")
+    (folder / "stored").mkdir()
+    for name in ("deeper_still.py", "unused.py", "stored/first.npy"):
+        (folder / name).write_text("")
+    project.set({"models": ["basic", "mine"]})
+    for name, expected in [
+        ("deeper_still.py", {"train@mine-0"}),
+        ("stored/first.npy", {"train@mine-0"}),
+        ("unused.py", set()),
+    ]:
+        assert outdated_by(project, append(folder / name, "EDITED = 1\n")) == expected, name
+    append(folder / "blocks.py", "def (")()
+    assert "blocks.py, line 3" in project.run("dvc", "repro", fails=True)
+
+
+def test_a_parameter_outdates_exactly_the_stages_that_use_it(project):
     for changes, expected in [
         ({"arch.basic.pooling": "average", "arch.vgg.dropout": 0.1}, {"train@basic-0"}),
         ({"augment.cutout": 4}, TRAINING | {"explore"}),
         ({"preprocess.seed": 1}, {"preprocess"}),
+        ({"preprocess.folds": 3}, TRAINING),
     ]:
-        project.set(changes)
-        assert outdated(project) == expected
-        (project.root / "params.yaml").write_text(original)
+        assert outdated_by(project, lambda changes=changes: project.set(changes)) == expected
 
 
-# These move, check, log or display. None of them decides what an output holds.
-PLUMBING = r"backend|check|errors|files|parallel|params|progress|workspace|tracking/.*|data/cache"
-ALSO_HARMLESS = {
-    "download": {"data/limits", "data/settings", "training/settings"},
-    "train": {"evaluation/results"},
-    "evaluate": {"evaluation/results", "training/device", "training/settings"},
-}
+def test_an_older_file_of_parameters_gets_the_defaults(project):
+    short = "models: [fast, basic]\nseeds: [0]\ndata: {source: datasets/digits.yaml}\n"
+    short += "train: {epochs: 2}\naugment: {flip: false}\n"
+    short += "arch: {fast: {widths: [16, 16, 32], depths: [1, 1, 1]}}\n"
+    (project.root / "params.yaml").write_text(short)
+    assert stages_run(project.run("dvc", "repro")) == ["check"]
 
 
-@pytest.mark.parametrize(
-    "stage", ["download", "preprocess", "explore", "train", "evaluate", "report"]
-)
-def test_a_stage_depends_on_all_the_code_that_it_imports(stage, finished):
+def test_links_are_followed_and_an_idle_setting_changes_nothing(project, tmp_path):
+    source = project.root / "my-data/pets"
+    colour_folders(source / "train", count=6)
+    for number, name in enumerate(("red", "green")):
+        picture(tmp_path / f"elsewhere/{name}/a.png", 77 + number)
+    (source / "test").symlink_to(tmp_path / "elsewhere")
+    (source / "train/red/gone.txt").symlink_to(tmp_path / "nowhere")
+    project.set({"data.source": "my-data/pets"})
+    project.run("dvc", "repro", "explore")
+
+    project.set({"preprocess.test_fraction": 0.4})
+    assert stages_run(project.run("dvc", "repro", "explore")) == ["check", "preprocess"]
+    assert outdated_by(project, lambda: picture(tmp_path / "elsewhere/red/a.png", 5)) == {
+        "preprocess"
+    }
+
+
+@pytest.mark.parametrize("name", ["preprocess", "train@fast-0", "evaluate@fast-0", "report"])
+def test_a_stage_depends_on_all_the_code_that_it_imports(name, finished, monkeypatch):
     import grimp
 
-    from cifarlab.params import read_yaml
-
+    monkeypatch.chdir(finished.root)
+    modules = plan(read_params())[name].modules
     graph = grimp.build_graph("cifarlab", cache_dir=None)
-    script = (finished.root / f"stages/{stage}.py").read_text()
-    modules = set(re.findall(r"^from (cifarlab\S+) import", script, re.M))
-    for module in [name for name in modules if not re.search("tracking|check", name)]:
-        modules |= graph.find_upstream_modules(module)
-    paths = {
-        name.partition(".")[2].replace(".", "/")
-        for name in modules
-        if not graph.find_children(name)
-    }
-    listed = read_yaml(finished.root / "dvc.yaml")["stages"][stage]["deps"]
-    prefixes = tuple(dep.removeprefix("src/cifarlab/").removesuffix(".py") for dep in listed)
-    unlisted = {p for p in paths if not p.startswith(prefixes) and not re.fullmatch(PLUMBING, p)}
-    assert unlisted <= ALSO_HARMLESS.get(stage, set())
+    upstream = {found for module in modules for found in graph.find_upstream_modules(module)}
+    assert upstream and upstream <= imported(modules).keys()
+
+
+def test_an_unchanged_check_loads_no_library(finished, project):
+    stamps(project)
+    script = (
+        "import sys; from cifarlab.pipeline.runner import main; main('check'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)
+    assert not {"numpy", "pydantic", "ruamel.yaml"} & set(loaded.split())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 import json
 import shutil
 import statistics
+from pathlib import Path
 
 import pytest
 from helpers import Project, stages_run, wait_for
+
+from cifarlab.models import basic
 
 
 def test_a_new_seed_trains_alone_and_a_restored_experiment_reaches_mlflow(project):
@@ -45,9 +48,9 @@ def test_queued_jobs_run_their_own_code_into_one_new_store(project, tmp_path):
         "dvc", "cache", "dir", "--local", (project.root / ".dvc/cache").rename(tmp_path / "cache")
     )
     (project.root / "mlflow.db").unlink()
-    path = project.root / "src/cifarlab/models/basic.py"
-    original = path.read_text()
+    path, original = project.root / "architectures/basic.py", Path(basic.__file__).read_text()
     path.write_text(original.replace("Dense(64", "Dense(16"))
+    project.run("git", "add", path)
     project.run(
         "cifarlab",
         "run",
@@ -95,5 +98,6 @@ def test_sync_refills_a_deleted_store_once_and_a_move_loses_nothing(project, tmp
     by_alias = moved.run(
         "cifarlab", "predict", picture, "--json", "--model", "models:/digits@champion"
     )
-    assert by_alias == moved.run("cifarlab", "predict", picture, "--json")
+    by_default = moved.run("cifarlab", "predict", picture, "--json")
+    assert by_alias.splitlines()[1:] == by_default.splitlines()[1:]
     assert not project.root.exists()

@@ -9,9 +9,9 @@ from helpers import stages_run
 
 def test_the_terminal_ends_with_a_leaderboard_and_has_no_start_up_noise(finished):
     assert stages_run(finished.output)[0] == "check"
-    for words in ("epoch 2/2", "leader", "cifarlab ui"):
+    for words in ("epoch 2/2", "leader", "trains on CPU, in", "cifarlab ui"):
         assert words in finished.output
-    for noise in ("oneDNN", "absl", "cuda", "INFO", "Warning"):
+    for noise in ("oneDNN", "absl", "cuda", "INFO", "Warning", "WARNING"):
         assert noise not in finished.output
 
 
@@ -20,9 +20,9 @@ def test_the_summary_scores_the_saved_model_and_dvc_shows_it(finished, tensorflo
     from cifarlab.data.dataset import Dataset
 
     data, summary = Dataset(finished.root / "data/processed"), finished.json("metrics/summary.json")
-    test = data.split("test")
+    test = data.indices("test")
     model = keras.saving.load_model(finished.root / "models/basic-0/model.keras")
-    right = np.argmax(model(data.pixels(test.images)), axis=1) == test.labels
+    right = np.argmax(model(data.pixels(test)), axis=1) == data.rows.label[test]
     assert summary["basic"]["test_accuracy"] == pytest.approx(right.mean(), abs=1e-5)
     assert right.mean() > 0.9
     assert summary["basic"]["parameters"] == 122_570

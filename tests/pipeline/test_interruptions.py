@@ -58,4 +58,4 @@ def test_a_failed_write_leaves_no_model(project):
     limited = ["bash", "-c", 'ulimit -f 300; exec "$@"', "-", *project.stage("train", "basic", "0")]
     assert "free space" in project.run(*limited, fails=True)
     assert project.json("models/basic-0/training.json") == before
-    assert not list(project.root.rglob("state.npz"))
+    assert not list(project.root.rglob("state*.npz"))

@@ -1,6 +1,4 @@
-import json
-
-from helpers import colour_folders, picture, stages_run
+from helpers import colour_folders, picture
 
 from cifarlab.base.files import sha256
 
@@ -27,19 +25,34 @@ def test_a_folder_runs_through_and_stays_private_and_unchanged(project, tmp_path
     assert ".png" not in project.run("git", "log", "--all", "--name-only", "--format=")
     assert before == {path: sha256(path) for path in folder.rglob("*.*") if path.is_file()}
 
-    picture(folder / NAMES[0] / "new.png", 99)
-    assert "preprocess" in json.loads(project.run("dvc", "status", "--json"))
+    project.set({"data.source": str(colour_folders(tmp_path / "other", count=1))})
+    project.run("dvc", "repro", fails=True)
+    photo = folder / NAMES[0] / "0.png"
+    assert "were trained on my-data/Kätzchen (neu)" in project.run(
+        "cifarlab", "predict", photo, fails=True
+    )
+    assert "Using fast-0" in project.run("cifarlab", "predict", photo, "--model", "fast")
+
+
+def test_an_experiment_commits_no_photo_and_takes_data_as_dvc_added_it(project, tmp_path):
     project.run(
         "dvc", "cache", "dir", "--local", (project.root / ".dvc/cache").rename(tmp_path / "cache")
     )
-    assert "absolute path" in project.run("dvc", "exp", "run", "--temp", fails=True)
-
-
-def test_a_folder_that_git_would_take_is_refused_and_not_committed(project):
-    photo = colour_folders(project.root / "photos", count=2) / "red/0.png"
-    output = project.run("dvc", "exp", "run", "-S", "data.source=photos", fails=True)
-    assert "neither ignores nor tracks" in output
-    assert stages_run(output) == ["check"]
+    loose = colour_folders(project.root / "photos", count=4) / "red/0.png"
+    project.run("dvc", "exp", "run", "preprocess", "--temp", "-S", "data.source=photos")
+    project.run("dvc", "exp", "run", "preprocess", "-S", "data.source=photos")
     project.run(
-        "git", "cat-file", "-e", project.run("git", "hash-object", photo).strip(), fails=True
+        "git", "cat-file", "-e", project.run("git", "hash-object", loose).strip(), fails=True
     )
+
+    folder = colour_folders(project.root / "my-data/pets", count=5)
+    project.run("dvc", "add", "my-data/pets")
+    project.run("git", "add", "my-data/pets.dvc")
+    project.set({"data.source": "my-data/pets", "models": ["basic"], "train.epochs": 1})
+    project.run("dvc", "exp", "run", "--queue", "-n", "queued")
+    late = picture(folder / "red/late.png", 99)
+    project.run("dvc", "exp", "run", "--run-all")
+    assert late.exists()
+    assert "of queued" in project.run("cifarlab", "predict", late, "--model", "queued:basic")
+    project.run("dvc", "exp", "apply", "queued")
+    assert sum(project.json("data/processed/dataset.json")["counts"].values()) == 15

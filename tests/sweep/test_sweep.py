@@ -2,9 +2,12 @@ import os
 import signal
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from helpers import background, free_port, listens, read_until, wait_for
+
+from cifarlab.models import basic
 
 SPACE = """
 trials: 6
@@ -46,8 +49,9 @@ def test_an_interrupted_sweep_goes_on_and_its_winner_repeats_under_dvc(project):
 
 
 def test_a_cluster_gets_code_and_data_and_survives_a_killed_worker(project, tmp_path):
-    models = project.root / "src/cifarlab/models"
-    (models / "mine.py").write_text((models / "basic.py").read_text())
+    models = project.root / "architectures"
+    (models / "mine.py").write_text("from .blocks import Options, build\n")
+    (models / "blocks.py").write_text(Path(basic.__file__).read_text())
     project.set({"arch.mine": {"activation": "relu", "pooling": "max"}})
     (project.root / "space.yaml").write_text(
         SPACE.replace("basic", "mine").replace("0.0001", "1.0e+20")

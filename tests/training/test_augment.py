@@ -61,3 +61,25 @@ def test_cutout_blanks_a_square():
     blanked = (applied(settings(cutout=8))[0] == 0).all(axis=3).sum(axis=(1, 2))
     assert blanked.max() == 64
     assert blanked.min() >= 16
+
+
+def test_a_crop_stays_inside_the_image_and_keeps_enough_of_it():
+    warps = augment.draw(settings(crop=0.5), 500, 32, 0, 0)["warp"][:, :6].reshape(-1, 2, 3)
+    corners = warps @ [[-0.5, 31.5], [-0.5, 31.5], [1, 1]]
+    assert -0.501 < corners.min() < 0 and 31 < corners.max() < 31.501
+    areas = np.diff(corners).prod(axis=1) / 32**2
+    assert 0.499 < areas.min() < 0.52 and areas.max() > 0.95
+
+
+def test_a_vertical_flip_turns_some_images_over():
+    found, _ = applied(settings(flip_vertical=True))
+    turned = (found == NOISE[:, ::-1]).all(axis=(1, 2, 3))
+    assert 0 < turned.sum() < 8
+    assert np.array_equal(found[~turned], NOISE[~turned])
+
+
+def test_colour_jitter_changes_tones_and_leaves_grey_grey():
+    grey = NOISE[..., :1].repeat(3, axis=3)
+    found, _ = applied(settings(colour=0.3), images=grey)
+    assert np.ptp(found, axis=3).max() < 1e-5
+    assert 0.05 < np.abs(found.std(axis=(1, 2, 3)) / grey.std(axis=(1, 2, 3)) - 1).max() <= 0.3

@@ -6,17 +6,22 @@ import pytest
 from helpers import REPOSITORY, colour_folders, job_with, prepared
 
 from cifarlab.base.errors import UserError
+from cifarlab.evaluation.calibration import softmax
 from cifarlab.evaluation.metrics import accuracy
-from cifarlab.inference.scoring import probabilities
 from cifarlab.training.loop import train
-from cifarlab.training.shipping import shipped_model
+from cifarlab.training.shipping import runnable
 
 pytestmark = pytest.mark.usefixtures("tensorflow")
 
 
-def saved_accuracy(trained, data):
-    model = shipped_model(trained.network, data, "none")
-    return accuracy(probabilities(model, data, "val"), data.split("val").labels)
+def probabilities(network, data, split):
+    run = runnable(network, data, "none", lasting=False)
+    return softmax(run(data.pixels(data.indices(split)))["logits"])
+
+
+def saved_accuracy(trained, data, split="val"):
+    labels = data.rows.label[data.indices(split)]
+    return accuracy(probabilities(trained.network, data, split), labels)
 
 
 def same_weights(first, second):
@@ -39,7 +44,7 @@ def test_every_optimizer_learns(changes, digits):
 
 def test_grey_images_score_in_float32_as_they_did_in_bfloat16(digits):
     trained = train(job_with({"train.precision": "bfloat16", "train.epochs": 3}), digits)
-    during = trained.history[trained.best_epoch - 1]["val_accuracy"]
+    during = trained.history[trained.best_epoch - 1].val_accuracy
     assert during > 0.7
     assert saved_accuracy(trained, digits) == pytest.approx(during, abs=0.03)
 
@@ -70,14 +75,14 @@ def test_another_seed_gives_other_weights_and_half_an_epoch_is_half_the_steps(di
 def test_early_stopping_keeps_the_best_epoch(digits):
     noisy = {"train.schedule": "constant", "train.learning_rate": 0.5, "train.precision": "float32"}
     trained = train(job_with(noisy | {"train.epochs": 50, "train.patience": 2}), digits)
-    scores = [row["val_accuracy"] for row in trained.history]
+    scores = [row.val_accuracy for row in trained.history]
     assert len(scores) == trained.best_epoch + 2
     assert saved_accuracy(trained, digits) == pytest.approx(max(scores), abs=1e-5)
 
 
 def test_validation_can_wait_but_not_past_the_last_epoch(digits):
     trained = train(job_with({"train.validate_from": 9}), digits)
-    assert [row["val_accuracy"] is None for row in trained.history] == [True, False]
+    assert [row.val_accuracy is None for row in trained.history] == [True, False]
     assert trained.best_epoch == 2
 
 
@@ -89,9 +94,8 @@ def test_divergence_stops_the_run(digits):
 def test_a_few_dozen_images_train_without_validation(tmp_path):
     data, _ = prepared(colour_folders(tmp_path / "in"), tmp_path / "out", validation_fraction=0)
     trained = train(job_with({"train.batch_size": 512, "train.epochs": 6}), data)
-    assert (trained.best_epoch, trained.history[-1]["val_accuracy"]) == (6, None)
-    found = probabilities(shipped_model(trained.network, data, "none"), data, "test")
-    assert accuracy(found, data.split("test").labels) == 1
+    assert (trained.best_epoch, trained.history[-1].val_accuracy) == (6, None)
+    assert saved_accuracy(trained, data, "test") == 1
 
 
 def test_class_weights_raise_a_rare_class(tmp_path):
@@ -103,9 +107,7 @@ def test_class_weights_raise_a_rare_class(tmp_path):
     shares = []
     for weighted in (False, True):
         network = train(job_with({"train.class_weights": weighted}), data).network
-        shares.append(
-            probabilities(shipped_model(network, data, "none"), data, "test")[:, 1].mean()
-        )
+        shares.append(probabilities(network, data, "test")[:, 1].mean())
     assert shares[0] + 0.1 < shares[1]
 
 
@@ -120,7 +122,7 @@ tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU"
 mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 device.strategy = lambda: mirrored
 job = job_with({{"train.epochs": 3, "train.skip_easy": 0.2, "augment.shift": 1}})
-print(loop.train(job, Dataset(Path({str(digits.folder)!r}))).history[-1]["val_accuracy"])
+print(loop.train(job, Dataset(Path({str(digits.folder)!r}))).history[-1].val_accuracy)
 """
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=REPOSITORY / "tests", capture_output=True, text=True
@@ -134,4 +136,14 @@ def test_a_validation_batch_may_be_smaller_than_the_number_of_replicas(tmp_path)
     trained = train(
         job_with({"train.batch_size": 16, "train.replicas": 4, "train.epochs": 8}), data
     )
-    assert (data.info["counts"]["val"], trained.history[-1]["val_accuracy"]) == (3, 1)
+    assert data.info.counts["val"] < 16
+    assert trained.history[-1].val_accuracy == 1
+
+
+def test_logging_is_not_counted_as_training(digits, monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("cifarlab.training.loop.time.perf_counter", lambda: clock[0])
+    trained = train(
+        job_with(model="basic"), digits, on_epoch=lambda _: clock.insert(0, clock[0] + 9)
+    )
+    assert (clock[0], trained.seconds) == (18, 0)

@@ -16,24 +16,31 @@ from cifarlab.data.folds import AUTO_FOLDS, partition
 from cifarlab.models.pretrained.backbone import Backbone, PretrainedOptions
 from cifarlab.runtime.graph import in_pieces
 from cifarlab.training import frozen
-from cifarlab.training.head import Axes
 
 
-def audit(data: Dataset, backbone: Backbone, options: PretrainedOptions, ledger: Path) -> list[Finding]:
+def audit(
+    data: Dataset, backbone: Backbone, options: PretrainedOptions, ledger: Path
+) -> list[Finding]:
     """The surest first. A score runs from 0.5, which is barely a finding, to 1."""
     rows, everything = data.rows, np.arange(len(data.rows))
     features = frozen.extract(frozen.open_graph(backbone, options, data.size), data, everything)
-    known, columns = data.indices("train", "val"), list(frozen.columns_of(backbone).values())
+    known = data.indices("train", "val")
     counts, judge = frozen.memberships(partition(data, AUTO_FOLDS), everything)
-    axes = Axes(features, columns[-1], known)
-    odds = true_class_odds(axes, rows.label, len(data.classes), counts, judge)
-    pieces = in_pieces(lambda i: spread_and_sharpness(data.pixels(i)), everything, data.size, "Audit")
+    views = list(frozen.axes_of(backbone, features, known).values())
+    odds = true_class_odds(views, rows.label, len(data.classes), counts, judge)
+    pieces = in_pieces(
+        lambda i: spread_and_sharpness(data.pixels(i)), everything, data.size, "Audit"
+    )
     poor = poorness(*np.concatenate(list(pieces)).T)
-    odd = np.maximum(oddness(features[:, columns[0]], rows.group, known), 0)
+    odd = np.maximum(oddness(features, rows.group, known), 0)
 
-    def finding(row: int, issue: str, score: float, suggestion: str = "", twin: str = "") -> Finding:
+    def finding(
+        row: int, issue: str, score: float, suggestion: str = "", twin: str = ""
+    ) -> Finding:
         label = data.classes[rows.label[row]]
-        return Finding(rows.file[row], rows.split[row], issue, label, suggestion, round(score, 4), twin)
+        return Finding(
+            rows.file[row], rows.split[row], issue, label, suggestion, round(score, 4), twin
+        )
 
     found = list(_left_out_twins(ledger))
     originals = families(len(rows), pairs(rows.signature))

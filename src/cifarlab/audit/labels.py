@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from cifarlab.evaluation.calibration import softmax
+from cifarlab.evaluation.calibration import softmax, temperature
 from cifarlab.training.head import Axes, search
 
 ROUNDS = 2
-SHARPNESSES = np.geomspace(0.5, 6, 12)
+SHARPNESSES = np.geomspace(0.2, 4, 14)
 LEAST_NOISE = 0.01
 
 
 def true_class_odds(
-    axes: Axes, labels: np.ndarray, classes: int, counts: np.ndarray, judge: np.ndarray
+    views: list[Axes], labels: np.ndarray, classes: int, counts: np.ndarray, judge: np.ndarray
 ) -> np.ndarray:
     """For each image, the chance of each class given both its features and its label.
 
@@ -21,10 +21,11 @@ def true_class_odds(
     held, rows = judge >= 0, np.arange(len(labels))
     trusted = np.ones(len(labels), bool)
     for _ in range(ROUNDS):  # Each round learns without the last one's suspects.
-        heads = search(
-            axes, labels, classes, counts * trusted[:, None], np.where(trusted, judge, -1)
-        )
-        logits = axes.logits(heads.weights)[rows, judge].astype(float)
+        judged, logits = np.where(trusted, judge, -1), np.zeros((len(labels), classes))
+        for axes in views:  # Their mean is steadier than any one.
+            heads = search(axes, labels, classes, counts * trusted[:, None], judged)
+            found = axes.logits(heads.weights)[rows, judge]
+            logits += found / (len(views) * temperature(found[judged >= 0], labels[judged >= 0]))
         sharpness, noise = _fit_noise(logits[held], labels[held])
         odds = _posterior(softmax(logits * sharpness), noise, labels)
         trusted = odds[rows, labels] >= 0.5

@@ -29,7 +29,9 @@ def spread_and_sharpness(pixels: np.ndarray) -> np.ndarray:
         down = grey[:, 2 * step :] + grey[:, : -2 * step] - 2 * grey[:, step:-step]
         return np.sqrt(np.square(across).mean(axis=(1, 2)) + np.square(down).mean(axis=(1, 2)))
 
-    spread = pixels[:, ::2, ::2].reshape(len(pixels), -1, 3).std(axis=1, dtype=np.float32).max(axis=1)
+    spread = (
+        pixels[:, ::2, ::2].reshape(len(pixels), -1, 3).std(axis=1, dtype=np.float32).max(axis=1)
+    )
     return np.column_stack([spread, detail(1) / np.maximum(detail(4), 1e-3)])
 
 

@@ -22,7 +22,7 @@ def reading(path: Path) -> Iterator[None]:
     except Exception as error:
         raise UserError(
             f"{path} is missing or damaged ({type(error).__name__}). "
-            "`cifarlab repair` restores it, or makes it again."
+            "`dvc repro` restores it, or else `dvc repro --force` makes it anew."
         ) from error
 
 

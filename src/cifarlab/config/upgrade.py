@@ -49,6 +49,9 @@ def upgrade(root: Path) -> list[str]:
         old = Path(name).read_text("utf-8").splitlines() if Path(name).exists() else []
         new = [line for line in (SHIPPED / name).read_text().splitlines() if line not in old]
         write_text(Path(name), "".join(f"{line}\n" for line in old + new))
+    # Through a hard link, damage to a file reaches its copy in DVC's cache too.
+    config = Path(".dvc/config")
+    write_text(config, config.read_text("utf-8").replace("reflink,hardlink,copy", "reflink,copy"))
     for name, text in managed_files(params).items():
         write_text(Path(name), text)
     for path in (path for folder in COPIED_SETTINGS for path in _files(Path(folder))):

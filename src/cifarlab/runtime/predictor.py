@@ -25,7 +25,7 @@ class Predictor:
     card: Card
     network: Callable[[np.ndarray], Outputs]  # A Graph, unless the model has no ONNX form.
     # `kernel` and `bias` are the head of a frozen network. `known` holds some training images'
-    # features, in the `columns` that are compared, and `trained_on` the ids of all.
+    # features, and `trained_on` the ids of all.
     arrays: dict[str, np.ndarray]
 
     @classmethod
@@ -56,7 +56,7 @@ class Predictor:
         if isinstance(self.network, Graph) and "kernel" in self.arrays:
             features = self.network.features(np.ascontiguousarray(pixels), keep)
             logits = features @ self.arrays["kernel"] + self.arrays["bias"]
-            return {"logits": logits, "features": features[:, self.arrays["columns"]]}
+            return {"logits": logits, "features": features}
         return self.network(pixels)
 
     def outputs_on(self, data: Dataset, indices: np.ndarray) -> Outputs:

@@ -150,10 +150,7 @@ def _fit_head(
         seconds=round(time.perf_counter() - started, 3),
     )
     kernel, bias = heads[-1]
-    columns = next(iter(frozen.columns_of(backbone).values()))
-    predictor = Predictor(
-        _card(job, data), graph, {"kernel": kernel, "bias": bias, "columns": columns}
-    )
+    predictor = Predictor(_card(job, data), graph, {"kernel": kernel, "bias": bias})
 
     def save(path: Path, divisor: float) -> Json:
         return save_frozen(job, data, graph.digest, (kernel / divisor, bias / divisor), path)

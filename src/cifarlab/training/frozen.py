@@ -31,8 +31,12 @@ def extract(graph: Graph, data: Dataset, indices: np.ndarray) -> np.ndarray:
     return np.concatenate(list(in_pieces(work, indices, data.size, "Features")))
 
 
-def columns_of(backbone: Backbone) -> dict[str, np.ndarray]:
-    return {name: np.concatenate(spans) for name, spans in backbone.choices.items()}
+def axes_of(backbone: Backbone, features: np.ndarray, known: np.ndarray) -> dict[str, Axes]:
+    """For each of the network's sets of features."""
+    return {
+        name: Axes(features, np.concatenate(spans), known)
+        for name, spans in backbone.choices.items()
+    }
 
 
 def memberships(parts: list[Part], images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,10 +56,7 @@ def fit_heads(
     counts: np.ndarray,
     judge: np.ndarray,
 ) -> Frozen:
-    known = np.flatnonzero(counts[:, -1])
-    found = {
-        name: search(Axes(features, columns, known), labels, classes, counts, judge)
-        for name, columns in columns_of(backbone).items()
-    }
+    views = axes_of(backbone, features, np.flatnonzero(counts[:, -1]))
+    found = {name: search(axes, labels, classes, counts, judge) for name, axes in views.items()}
     choice = min(found, key=lambda name: found[name].loss)
     return Frozen(found[choice], choice, found[choice].axes.logits(found[choice].weights))
