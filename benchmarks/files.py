@@ -23,16 +23,14 @@ def write_folders(root: Path) -> None:
     """CIFAR-10 as 60,000 PNG files, and 200 of it blown up to grainy 12-megapixel JPEG files."""
     data = dataset(recipe("default"))
     grain = np.random.default_rng(0).integers(12, size=(3000, 4000, 1), dtype=np.uint8)
-    for name in ("train", "val", "test"):
-        split = data.split(name)
-        for row, (image, label) in enumerate(zip(split.images, split.labels, strict=True)):
-            picture = Image.fromarray(data.pixels(image))
-            (root / f"small/{label}").mkdir(parents=True, exist_ok=True)
-            picture.save(root / f"small/{label}/{name}{row}.png", compress_level=1)
-            if name == "test" and row < 200:
-                (root / f"photos/{row % 2}").mkdir(parents=True, exist_ok=True)
-                large = np.minimum(np.asarray(picture.resize((4000, 3000))), 243) + grain
-                Image.fromarray(large).save(root / f"photos/{row % 2}/{row}.jpg", quality=92)
+    for row, label in enumerate(data.rows.label):
+        picture = Image.fromarray(data.pixels(np.array([row]))[0])
+        (root / f"small/{label}").mkdir(parents=True, exist_ok=True)
+        picture.save(root / f"small/{label}/{row}.png", compress_level=1)
+        if row < 200:
+            (root / f"photos/{row % 2}").mkdir(parents=True, exist_ok=True)
+            large = np.minimum(np.asarray(picture.resize((4000, 3000))), 243) + grain
+            Image.fromarray(large).save(root / f"photos/{row % 2}/{row}.jpg", quality=92)
 
 
 def keras_folder(folder: Path, **options: object) -> Iterable[object]:
@@ -42,10 +40,7 @@ def keras_folder(folder: Path, **options: object) -> Iterable[object]:
 
 
 def compare_preprocessing(folder: Path) -> None:
-    source, settings = (
-        DataSettings(source=folder),
-        PreprocessSettings(**recipe("default")["preprocess"]),
-    )
+    source, settings = DataSettings(source=folder), PreprocessSettings()
     ours = quickest(lambda: preprocess(source, folder, settings, folder.with_name("out")), 2)
     theirs = quickest(lambda: sum(1 for _ in keras_folder(folder)), 2)
     print(f"preprocess {folder.name}: {ours:.1f} s, Keras {theirs:.1f} s: {theirs / ours:.1f}x")

@@ -79,8 +79,12 @@ class Mirror(BaseHTTPRequestHandler):
         if kind == "silent":
             self.server.over.wait(20)
             return
+        if kind == "dropped":
+            return
         body = b"<html>Sign in</html>" if kind == "page" else ARCHIVE
-        self.send_response({"busy": 503, "gone": 404}.get(kind, 200))
+        self.send_response({"busy": 503, "gone": 404, "slow": 408, "wait": 429}.get(kind[:4], 200))
+        if kind.startswith("wait"):
+            self.send_header("Retry-After", kind[4:])
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[:99] if kind == "cut" else body)
@@ -108,6 +112,17 @@ def test_mirrors_are_tried_in_order_and_the_cache_then_serves(server, tmp_path):
         images, _ = obtain(manifest([f"{server.url}/{kind}" for kind in kinds]), tmp_path)
         assert server.asked == ["gone", "page", *["cut"] * 3, *["busy"] * 3, "good"]
         assert np.array_equal(images[9:], IMAGES[9:])
+
+
+def test_passing_faults_are_tried_again_after_the_wait_that_was_asked_for(
+    server, tmp_path, monkeypatch
+):
+    server.begin()
+    monkeypatch.setattr(transfer.time, "sleep", (waits := []).append)
+    kinds = ["wait7", "waitsoon", "slow", "dropped"]
+    obtain(manifest([f"{server.url}/{kind}" for kind in [*kinds, "wait9000", "good"]]), tmp_path)
+    assert server.asked == [*(kind for kind in kinds for _ in range(3)), "wait9000", "good"]
+    assert waits == [7, 7, *[0.5, 1] * 3]
 
 
 def test_failure_leaves_no_file_and_says_what_to_do(server, tmp_path, monkeypatch):

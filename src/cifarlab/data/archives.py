@@ -1,5 +1,6 @@
 """Unpacks zip and tar archives as plain files, never outside the folder that they are given."""
 
+import errno
 import lzma
 import shutil
 import tarfile
@@ -10,9 +11,13 @@ from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from cifarlab.base.errors import UserError
+from cifarlab.base.files import NO_ROOM
+from cifarlab.base.text import printable
 from cifarlab.data.limits import require_file_count, require_space
 
+DAMAGE: tuple[type[Exception], ...]
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
+DAMAGE += (OSError, ValueError)  # From gzip and bz2, and from offsets or names that make no sense.
 
 Entries = Iterator[tuple[str, IO[bytes]]]
 
@@ -29,13 +34,16 @@ def unpack(archive: Path, folder: Path) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             with content, target.open("wb") as file:
                 shutil.copyfileobj(content, file)
-    except DAMAGE as error:
-        raise UserError(
-            f"{archive} is not a whole zip or tar archive ({error}). Make or download it again."
-        ) from error
     except (RuntimeError, UnicodeDecodeError) as error:  # Passwords, and names not in UTF-8.
         raise UserError(
             f"Could not unpack {archive} ({error}). Unpack it yourself and use the folder."
+        ) from error
+    except DAMAGE as error:
+        if getattr(error, "errno", None) in (*NO_ROOM, errno.EACCES):
+            raise
+        raise UserError(
+            printable(f"{archive} is not a whole zip or tar archive ({error}). ")
+            + "Make or download it again."
         ) from error
 
 

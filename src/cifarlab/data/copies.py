@@ -3,6 +3,7 @@
 import hashlib
 
 import numpy as np
+from PIL import Image
 
 THUMBNAIL = 32
 SIDE = 16
@@ -15,20 +16,17 @@ LIMITS = ((3, 0.55), (16, 0.25), (30, 0.12))
 LIMIT_IF_SAVED_ALIKE = (6, 0.12)
 # Along both axes, it removes lighting and straight edges, which different textures share.
 BAND = np.array([np.pad([1, 1, -1, -1], (i, SIDE - 4 - i)) for i in range(SIDE - 3)], np.float32)
+DETAIL = np.kron(BAND, BAND).T
 ORDERINGS, NEIGHBOURS, PIECE = 16, 3, 4096
 
 
 def sign(thumbnails: np.ndarray, saved: np.ndarray) -> np.ndarray:
     """Each picture in 16 x 16 greys and 2 x 2 colours, and four bytes for how it was saved."""
-    count = len(thumbnails)
-    rows = thumbnails.reshape(count, SIDE, 2, SIDE * 6)
-    pairs = (rows[:, :, 0].astype(np.float32) + rows[:, :, 1]).reshape(-1, 6)
-    # Sums of whole numbers are exact, so every machine gets the same signature.
-    grey = pairs @ np.array([77, 150, 29] * 2, np.float32) / 1024
-    halves = pairs.reshape(count, 2, SIDE // 2, SIDE * 6).sum(axis=2).reshape(-1, SIDE * 3)
-    colour = halves @ np.tile(np.eye(3, dtype=np.float32), (SIDE, 1)) / SIDE**2
-    parts = (np.rint(part).astype(np.uint8).reshape(count, -1) for part in (grey, colour))
-    return np.hstack([*parts, saved])
+    sheet = Image.frombytes("RGB", (THUMBNAIL, THUMBNAIL * len(thumbnails)), thumbnails)
+    parts = sheet.convert("L").reduce(THUMBNAIL // SIDE), sheet.reduce(THUMBNAIL // 2)
+    return np.hstack(
+        [*(np.reshape(part, (len(saved), -1)) for part in map(np.array, parts)), saved]
+    )
 
 
 def alike(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -53,8 +51,8 @@ def pairs(signatures: np.ndarray) -> np.ndarray:
     if len(signatures) < 2:
         return np.empty((0, 2), int)
     bits = hashlib.shake_128(b"planes").digest(len(BAND) ** 2 * ORDERINGS * 4)
-    planes = np.unpackbits(np.frombuffer(bits, np.uint8)).reshape(-1, ORDERINGS * 32)
-    planes = planes.astype(np.float32) * 2 - 1
+    planes = np.where(np.unpackbits(np.frombuffer(bits, np.uint8)), np.float32(1), np.float32(-1))
+    planes = planes.reshape(-1, ORDERINGS * 32)  # Whole numbers add up alike on every machine.
     starts = range(0, len(signatures), PIECE)
     sides = (np.packbits(_detail(signatures[i : i + PIECE]) @ planes > 0, axis=1) for i in starts)
     codes = np.concatenate(list(sides))
@@ -90,8 +88,7 @@ def matches(signatures: np.ndarray, known_signatures: np.ndarray) -> np.ndarray:
 
 
 def _detail(signatures: np.ndarray) -> np.ndarray:
-    grey = signatures[..., : SIDE * SIDE].astype(np.float32).reshape(-1, SIDE, SIDE)
-    return (BAND @ grey @ BAND.T).reshape(*signatures.shape[:-1], len(BAND) ** 2)
+    return signatures[..., : SIDE * SIDE].astype(np.float32) @ DETAIL
 
 
 def _energy(detail: np.ndarray) -> np.ndarray:

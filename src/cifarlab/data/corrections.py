@@ -48,11 +48,11 @@ class Corrections:
 
     def _read(self, lines: Lines) -> None:
         items = self.listing.items
-        files = {fold(item.name): item for item in items} | {tidy(i.name): i for i in items}
         labels = {item.label for item in items if item.label}
-        classes = {EXCLUDE: EXCLUDE} | {fold(label): label for label in labels}
-        for known in (files, classes):  # As our own tables write them.
-            known |= {spreadsheet_text(name): value for name, value in known.items()}  # type: ignore[arg-type]
+        # As they are, and with the apostrophe that our own tables may put in front.
+        forms = (str, spreadsheet_text)
+        files = {f(spell(i.name)): i for spell in (fold, tidy) for f in forms for i in items}
+        classes = {EXCLUDE: EXCLUDE} | {f(fold(label)): label for f in forms for label in labels}
         columns = (0, 1)
         for number, cells in lines:
             headers = [fold(cell) for cell in cells]

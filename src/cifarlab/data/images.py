@@ -31,6 +31,10 @@ SUFFIXES = {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp", "tif", "tiff", "
 SUFFIXES |= {"heic", "heif", "avif", "ppm", "pgm", "pbm", "pnm"}
 LARGEST_SIZE = 224
 USUAL = Preparation()
+_BARE_PNG = re.compile(
+    rb"(?s)\x89PNG.{8}IHDR\0{3}(?P<width>.)\0{3}(?P<height>.)\x08(?P<kind>[\0\2])\0{3}.{4}"
+    rb"(?P<length>.{4})IDAT"
+)
 
 # Pillow has no mode for colours of over 8 bits, so all such pixels are an array.
 Picture = Image.Image | np.ndarray
@@ -80,18 +84,31 @@ def decoding(name: str | Path) -> Iterator[None]:
 
 def load(content: bytes) -> Picture:
     """The same picture for every image size, so that no size finds other copies than another."""
+    if bare := _bare_png(content):
+        return bare
     image = Image.open(io.BytesIO(content), formats=FORMATS)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
     image.draft(None, (LARGEST_SIZE, LARGEST_SIZE))  # A JPEG decodes far quicker at an eighth.
-    deep_colour = image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[:1])
+    deep_colour = image.format in ("PNG", "TIFF") and re.search("RGB.?;16", str(image.tile[:1]))
     image.decodermaxblock = len(content)
     image.load()
     if image.info or image.format == "TIFF":
         ImageOps.exif_transpose(image, in_place=True)
-    if deep_colour and image.format in ("PNG", "TIFF"):
+    if deep_colour:
         return np.asarray(image).astype(np.uint16) << 8 | np.asarray(_low_bytes(content))
     return np.asarray(image) if image.mode.startswith(("I", "F")) else image
+
+
+def _bare_png(content: bytes) -> Image.Image | None:
+    """One with nothing but a block of 8-bit pixels. If it is small, `open` takes half the time."""
+    if (found := _BARE_PNG.match(content)) and len(content) == 57 + int.from_bytes(found["length"]):
+        size = int.from_bytes(found["width"]), int.from_bytes(found["height"])
+        mode = "L" if found["kind"] == b"\0" else "RGB"
+        return (
+            Image.frombytes(mode, size, content[found.end() :], "zip", mode) if all(size) else None
+        )
+    return None
 
 
 def _low_bytes(content: bytes) -> Image.Image:
@@ -99,7 +116,7 @@ def _low_bytes(content: bytes) -> Image.Image:
 
     def swapped(tile: ImageFile._Tile) -> ImageFile._Tile:
         mode, *rest = tile.args if isinstance(tile.args, tuple) else [tile.args]
-        mode = re.sub(r"(?<=;16).", lambda order: "L" if order[0] == "B" else "B", mode)
+        mode = re.sub(r"(?<=;16).", lambda order: "L" if order[0] == "B" else "B", str(mode))
         return tile._replace(args=(mode, *rest))
 
     image = Image.open(io.BytesIO(content), formats=FORMATS)

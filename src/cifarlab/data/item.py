@@ -31,7 +31,7 @@ class Item:
     row: int = -1  # Where its pixels and its signature wait.
 
     def leave_out(self, status: Status, note: str = "") -> None:
-        self.status, self.note, self.split = status, note, None
+        self.status, self.note = status, note
 
 
 @dataclass

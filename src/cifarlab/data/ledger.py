@@ -14,5 +14,6 @@ def write_ledger(items: list[Item], path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(["file", "status", "split", "label", "note", "group"])
         for item in items:
-            cells = item.name, item.status, item.split, item.label, item.note, item.subject
+            split = item.split if item.status == "used" else ""
+            cells = item.name, item.status, split, item.label, item.note, item.subject
             writer.writerow([spreadsheet_text(tidy(cell)) if cell else "" for cell in cells])

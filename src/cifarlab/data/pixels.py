@@ -11,7 +11,6 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from cifarlab.base.parallel import cores, process_pool
 from cifarlab.base.progress import progress_bar
@@ -22,6 +21,7 @@ from cifarlab.data.dataset import Preparation
 from cifarlab.data.item import Item, Listing
 
 BATCH = 256
+LOSSY = ("WEBP", "AVIF", "HEIF")  # Besides JPEG, whose tables tell its quality too.
 USUAL_WHITES = (1, 255, 1023, 4095, 16383, 65535)
 
 Content = str | bytes | np.ndarray
@@ -55,8 +55,8 @@ def read_pixels(
 
 def choose_levels(spans: list[Span]) -> Span:
     """A usual range, such as 12 bits, if the images fill half of it. Otherwise their own."""
-    black = float(np.quantile([low for low, _ in spans], 0.01, method="higher"))
-    white = float(np.quantile([high for _, high in spans], 0.99, method="lower"))
+    black = float(np.quantile([low for low, _ in spans], 0.01, method="nearest"))
+    white = float(np.quantile([high for _, high in spans], 0.99, method="nearest"))
     for usual in USUAL_WHITES:
         if black >= 0 and white <= usual <= 2 * (white - black):
             return 0, usual
@@ -113,13 +113,14 @@ def _read(content: Content, size: int, preparation: Preparation) -> tuple[Seen, 
     pixels = images.square(image, size, preparation.fit).tobytes()
     if span:  # By its own range, so that other images play no part in its signature.
         image = images.plain(picture, choose_levels([span]))
-    if image.size == (size, size) == (THUMBNAIL, THUMBNAIL) and not span:
-        thumbnail = pixels
-    else:
-        small = image.resize((THUMBNAIL, THUMBNAIL), Image.Resampling.HAMMING, reducing_gap=2)
-        thumbnail = images.in_srgb(small).tobytes()
+    same = (size, preparation.fit, span) == (THUMBNAIL, "squeeze", None)
+    thumbnail = pixels if same else images.square(image, THUMBNAIL, "squeeze").tobytes()
     digest = hashlib.sha256(thumbnail + str(span or "").encode()).digest()[:16]
-    saved = image.size, getattr(picture, "format", ""), getattr(picture, "quantization", "")
+    saved = (
+        image.size,
+        getattr(picture, "format", "") in LOSSY,
+        getattr(picture, "quantization", ""),
+    )
     way = zlib.crc32(str(saved).encode())
     return Seen(content_id(raw), digest, span), pixels, thumbnail, way
 

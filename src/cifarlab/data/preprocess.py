@@ -69,7 +69,7 @@ def preprocess(
         info |= _digests(rows, classes)
         info |= {"classes": classes, "preparation": preparation.model_dump()}
         info |= {"settings": _with_effect(settings, drawn)}
-        names = {"name": listing.name, "source": identity(data), "credit": listing.credit}
+        names: Json = {"name": listing.name, "source": identity(data), "credit": listing.credit}
         DataInfo(**names, **info, digest=fingerprint(info)).write(draft / "dataset.json")
     return listing.items, Reading.of(listing, drawn)
 

@@ -38,7 +38,10 @@ def read_cells(path: Path) -> dict[str, Lines]:
             from python_calamine import CalamineWorkbook
 
             book = CalamineWorkbook.from_path(path)
-            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+            }
         else:
             sheets = {"": _rows(path)}
     except Exception as error:  # Each format has its own errors for a damaged file.

@@ -13,7 +13,7 @@ from cifarlab.data.limits import MAX_CLASSES
 from cifarlab.data.own import cells, columns, strays
 from cifarlab.data.own.doubt import Answer, ask_split, literal, pasteable
 from cifarlab.data.own.join import Index
-from cifarlab.data.own.names import fold, spaced, tidy
+from cifarlab.data.own.names import fold, spaced, split_of, tidy
 from cifarlab.data.own.packed import Packed
 from cifarlab.data.own.paths import Place, read_places
 from cifarlab.data.own.table import Table, join_table
@@ -29,7 +29,8 @@ def list_folder(root: Path, names: list[str], now: DataSettings, fewest_classes:
     listing = Listing(items, "", lambda wanted: (f"{root}/{item.name}" for item in wanted))
     _exclude(listing, now.exclude)
     inner_copy = strays.drop_inner_copy(root, used(items))
-    images, others = [], []
+    images: list[Item] = []
+    others: list[Item] = []
     for item in used(items):
         (images if _is_image(root, item.name) else others).append(item)
     for item in others:
@@ -126,7 +127,8 @@ def _tables(
             if table := join_table(name, lines, index, now.splits):
                 tables.append(table)
                 item.note = "a table"
-        if not item.note and item.name.lower().endswith((".csv", ".tsv", *cells.WORKBOOKS)):
+        expected = item.name.lower().endswith((".csv", ".tsv", *cells.WORKBOOKS))
+        if not item.note and (expected or split_of(item.name.rpartition("/")[2], now.splits)):
             notes.append(f"{item.name} names none of the images. Its ids must be their file names.")
     return tables
 
@@ -154,7 +156,7 @@ def _settle(
             labels.pop(item, None)
         else:
             item.label = labels[item]
-            item.split = evaluation if item.split == "eval" else item.split
+        item.split = evaluation if item.split == "eval" else item.split
 
 
 def _unify_spellings(labels: dict[Item, str]) -> dict[Item, str]:

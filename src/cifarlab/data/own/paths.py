@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cifarlab.data.item import Item
 from cifarlab.data.own.doubt import Labelling
 from cifarlab.data.own.names import fold, is_role, split_in, stated_split, words
 
 CAMERAS = re.compile(r"(?i)_?(dsc.?|pxl|dji|gopr|mvi|vid|screen ?shot|whatsapp.*|frame|scan|.)")
+NAME_PATTERNS = (
+    re.compile(r"(\D*?[^\W\d_])(?:[\W_]*\d|[\W_]+[0-9a-f]{6})"),  # heron_12, heron12, heron.af39c2
+    re.compile(r".*\d[\W_]*([^\W\d_]\D*)$"),  # 012_heron
+    re.compile(r"([^\W_]+)[\W_]"),  # c3_012
+)
 
 Folder = tuple[str, ...]
 
@@ -103,40 +108,25 @@ def folder_rivals(places: dict[Item, Place]) -> list[Labelling]:
     return rivals
 
 
-def by_name(images: list[Item]) -> tuple[Labelling, bool]:
-    """The words beside each file's number, and whether they are clearly words for classes."""
-    stems = [item.name.rpartition("/")[2].rsplit(".", 1)[0] for item in images]
-    patterns = (
-        r"(\D*?[^\W\d_])(?:[\W_]+[^\W_]*)?\d",  # heron_12, heron.a3f9, heron12
-        r"[\d\W_]+(\D+)$",  # 012_heron
-        r".*\d[\W_]+([^\W\d_]\D*)$",  # IMG_012_heron
-        r"([^\W_]+)[\W_]",  # c3_012
-    )
+def by_name(places: dict[Item, Place]) -> tuple[Labelling, Literal["clear", "possible", "no"]]:
+    """The words beside each file's number, and whether they look like classes."""
+    stems = [item.name.rpartition("/")[2].rsplit(".", 1)[0] for item in places]
+    # A competition's test images have bare numbers.
+    judged = [item for item, p in places.items() if p.split != "test" and not p.stranger] or places
     tried = []
-    for pattern in patterns:
-        found = zip(images, map(re.compile(pattern).match, stems), strict=True)
+    for pattern in NAME_PATTERNS:
+        found = zip(places, map(pattern.match, stems), strict=True)
         labels = {item: match[1] for item, match in found if match}
         tried.append(Labelling("the file names", {"labels": "names"}, labels))
-        counts = Counter(labels.values())
-        if len(counts) > 1 and looks_like_classes(labels, len(images) // 2):
-            short = all(
-                len(name) <= 4 and not name.islower() and not name.istitle() for name in counts
-            )
-            return tried[-1], not short and pattern != patterns[-1]
-    return max(tried[:3], key=lambda one: len(one.labels)), False
+        counts = Counter(filter(None, map(labels.get, judged)))
+        if len(counts) > 1 and counts.total() >= max(len(judged) / 2, 2 * len(counts)):
+            idle = sum(count for name, count in counts.items() if count == 1 or _is_idle(name))
+            if idle <= 0.1 * counts.total():
+                codes = all(len(name) <= 4 and name.isupper() for name in counts)
+                return tried[-1], "possible" if codes or pattern is NAME_PATTERNS[-1] else "clear"
+    return max(tried, key=lambda one: (len(set(one.labels.values())) > 1, len(one.labels))), "no"
 
 
-def looks_like_classes(labels: dict[Item, str], fewest_images: int) -> bool:
-    """Names that repeat, and that no camera or download gave."""
-    counts = Counter(labels.values())
-    if len(labels) < max(fewest_images, 2 * len(counts)):
-        return False
-    idle = (
-        count
-        for name, count in counts.items()
-        if count == 1
-        or is_role(name)
-        or (CAMERAS.fullmatch(name) and not name.isdigit())
-        or split_in(name)[0] in ("test", "val")
-    )
-    return sum(idle) <= 0.1 * len(labels)
+def _is_idle(name: str) -> bool:
+    camera = CAMERAS.fullmatch(name) and not name.isdigit()
+    return bool(camera or is_role(name) or split_in(name)[0] in ("test", "val"))

@@ -103,7 +103,7 @@ def _sample(values: list) -> list:
 def _flatness(path: Path) -> float:
     """The share of pixels that equal the one to their left and the one above."""
     with suppress(UserError), images.decoding(path):
-        values = np.atleast_3d(images.load(path.read_bytes()))
+        values = np.atleast_3d(np.asarray(images.load(path.read_bytes())))
         inner = values[1:, 1:]
         return ((inner == values[1:, :-1]) & (inner == values[:-1, 1:])).all(axis=2).mean()
     return 0

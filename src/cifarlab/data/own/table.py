@@ -39,6 +39,8 @@ def heading(header: str) -> str:
 
 def join_table(name: str, lines: Lines, index: Index, stated: list[str]) -> Table | None:
     """None if no column names the images."""
+    if lines[-1][1][1:] and index.knows(" ".join(lines[-1][1])) and name.endswith(".txt"):
+        lines = [(number, [" ".join(cells)]) for number, cells in lines]  # Names with spaces.
     at = _file_column(lines, index)
     if at is None:
         return None

@@ -1,16 +1,16 @@
 """Weighs the ways to label a source, and takes one only if it is clearly the one."""
 
-import posixpath
 import re
 from collections import Counter
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from cifarlab.base.errors import UserError
 from cifarlab.base.text import printable
 from cifarlab.data.item import Item
 from cifarlab.data.own import columns, paths
-from cifarlab.data.own.doubt import DoubtError, Labelling, ask_split, literal
-from cifarlab.data.own.names import fold, is_role, split_in, split_of
+from cifarlab.data.own.doubt import Answer, DoubtError, Labelling, literal
+from cifarlab.data.own.names import fold, is_role, split_in, split_of, stated_split
 from cifarlab.data.own.table import Table
 from cifarlab.data.settings import DataSettings
 
@@ -33,7 +33,7 @@ class Scales:
         if level := re.fullmatch(r"folders(?::([1-9]))?", how):
             return paths.by_folder(self.places, int(level[1] or 1))
         if how == "names":
-            return paths.by_name(list(self.places))[0]
+            return paths.by_name(self.places)[0]
         tables = [t for t in self.tables if how == "auto" or fnmatchcase(fold(t.name), fold(how))]
         if not tables and how != "auto":
             raise UserError(
@@ -55,7 +55,15 @@ class Scales:
                 maybe.setdefault(header, []).append((table, header))
         if how != "auto":
             return self._take(sure) if sure else self._decide([], maybe, tables)
+        sure = sure or next(filter(self._extends_folders, maybe.values()), [])
         return (sure and self._table_or_folders(sure)) or self._without_a_clear_table(maybe)
+
+    def _extends_folders(self, chosen: Chosen) -> bool:
+        """Whether it gives the folders' classes, perhaps as numbers, to images outside them."""
+        table = columns.labelling(chosen, {})
+        if not self.trusted or table.labels.keys() <= self.folders.labels.keys():
+            return False
+        return _same(table, self.folders) or set(table.labels.values()) == self.sizes.keys()
 
     def _table_or_folders(self, sure: Chosen) -> Labelling | None:
         table = columns.labelling(sure, {"label_column": sure[0][1]})
@@ -64,11 +72,12 @@ class Scales:
         both = [
             (c, self.folders.labels[i]) for i, c in table.labels.items() if i in self.folders.labels
         ]
+        homes = {self.places[item].split for item in table.labels}
+        few = 2 * len(table.labels) < sum(self.places[item].split in homes for item in self.images)
+        if few and (both if self.trusted else paths.by_name(self.places)[1] == "clear"):
+            return None  # Notes on a few images.
         if not self.trusted or not both:
             return self._take(sure)
-        homes = {self.places[item].split for item in table.labels}
-        if 2 * len(table.labels) < sum(self.places[item].split in homes for item in self.images):
-            return None  # Notes on a few images.
         meanings = dict(both)
         if len(meanings) > 1 and columns.same_classes(*map(list, zip(*both, strict=True))):
             taken = self._take(sure)
@@ -86,12 +95,11 @@ class Scales:
         return self._take(sure)
 
     def _without_a_clear_table(self, maybe: dict[str, Chosen]) -> Labelling:
-        names, clear = paths.by_name(self.images)
+        names, verdict = paths.by_name(self.places)
+        named, clear = verdict != "no", verdict == "clear"
         rivals = paths.folder_rivals(self.places)
-        named = len(set(names.labels.values())) > 1
-        named = named and paths.looks_like_classes(names.labels, len(self.images) // 2)
         if self.trusted:
-            if named and clear and _crosses(names, self.folders):
+            if clear and _crosses(names, self.folders):
                 rivals.append(names)
             for header, chosen in maybe.items():
                 table = columns.labelling(chosen, {"label_column": header})
@@ -101,24 +109,25 @@ class Scales:
                     self.passed_over.append(table)
             if rivals:
                 raise self._doubt([self.folders, *rivals])
-            if odd := [name for name in self.sizes if split_in(name) == ("test", "")]:
-                raise ask_split(odd, "beside the classes", self.now, self.folders.option())
+            for name in self.sizes:
+                if split_in(name) == ("test", "") and not stated_split(name, self.now.splits):
+                    held: Answer = {"splits": [f"{literal(name)}:test"]}
+                    options = [self.folders.option(), ("The test set", held)]
+                    raise DoubtError(f"Is {name!r} a class?", options, self.now)
             return self.folders
 
         lists = [t for t in self.tables if not t.columns and not split_of(t.name, self.now.splits)]
         if len(lists) > 1:
-            for table in lists:
-                table.columns["name"] = [posixpath.basename(table.name).rpartition(".")[0]] * len(
-                    table.items
-                )
+            for one in lists:
+                one.columns["name"] = [PurePosixPath(one.name).stem] * len(one.items)
             return Labelling(
                 "the lists' names", {}, self._take([(t, "name") for t in lists]).labels
             )
         if named and not any(_same(names, rival) for rival in rivals):
-            rivals.append(paths.by_name(list(self.places))[0])
+            rivals.append(names)
         if rivals and (maybe or rivals[1:] or (named and not clear)):
             return self._decide(rivals, maybe, self.tables)
-        if rivals and all(map(is_role, self.sizes)) | named:
+        if rivals and (named or all(map(is_role, self.sizes))):
             return rivals[0]
         doubtful = [self.folders, *rivals] if len(self.sizes) > 1 else rivals
         return self._decide(doubtful, maybe, self.tables) if doubtful or maybe else self.folders
@@ -129,9 +138,9 @@ class Scales:
         """A table with one column besides the files' is clear, unless something disagrees."""
         by_column = [columns.labelling(chosen, {"label_column": h}) for h, chosen in maybe.items()]
         chosen = [pair for pairs in maybe.values() for pair in pairs]
-        if chosen and all(len(table.columns) == 1 for table, _ in chosen):
-            if all(rival is self.folders or _same(rival, by_column[0]) for rival in rivals):
-                return self._take(chosen)
+        lone = chosen and all(len(table.columns) == 1 for table, _ in chosen)
+        if lone and all(rival is self.folders or _same(rival, by_column[0]) for rival in rivals):
+            return self._take(chosen)
         for table in tables:
             if columns.ONE_HOT in table.columns and not rivals:
                 columns.require_one_label_each([(table, columns.ONE_HOT)], self.now)
@@ -154,7 +163,7 @@ class Scales:
 
 
 def _named_for_labels(table: Table) -> bool:
-    name = posixpath.basename(table.name)
+    name = PurePosixPath(table.name).name
     return bool(re.search("label|class|annot|truth", name.lower()) or split_in(name)[0])
 
 
