@@ -82,7 +82,7 @@ def test_every_way_of_asking_gives_the_keras_models_answer(model, tmp_path):
         "litert": run_litert(folder / "model.tflite", pixels),
     }
     expected = load_keras(model)(pixels).numpy()
-    assert 0.02 < expected.min(), "saturated probabilities would hide a difference"
+    assert expected.min() > 0.02, "saturated probabilities would hide a difference"
     for way, values in found.items():
         assert np.allclose(values, expected, atol=1e-4), way
     assert json.loads((folder / "classes.json").read_bytes()) == ["a", "b", "猫"]

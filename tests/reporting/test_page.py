@@ -2,6 +2,7 @@ import csv
 import dataclasses
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cifarlab.data.dataset import DataInfo, Rows
@@ -9,7 +10,7 @@ from cifarlab.pipeline import explore, report
 
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
     .filter(e => e.checkVisibility()).map(e => parseFloat(getComputedStyle(e).fontSize)))"""
-CUT_OFF = """() => [document.documentElement, ...document.querySelectorAll("section, figure, .scroll")]
+CUT_OFF = """() => [...document.querySelectorAll("html, section, figure, .scroll")]
     .filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText.slice(0, 40))"""
 
 
@@ -64,7 +65,7 @@ def test_findings_are_shown_and_odd_names_stay_text(project, browser, monkeypatc
     read.model_copy(update={"classes": classes, "name": odd}).write(info)
     files = [f"={odd},{number}.png" for number in range(len(rows))]
     table.unlink()
-    dataclasses.replace(rows, file=files).save(table)
+    dataclasses.replace(rows, file=np.array(files)).save(table)
     Path("reports/audit.csv").unlink()
     with Path("reports/audit.csv").open("w", newline="") as file:
         csv.writer(file).writerows(
@@ -85,4 +86,5 @@ def test_findings_are_shown_and_odd_names_stay_text(project, browser, monkeypatc
     example = list(csv.reader(page.inner_text("#audit pre").splitlines()))
     assert [row[1] for row in example] == ["label", "7", "exclude"]
     assert page.locator("img[src=x]").count() == 0
+    assert page.locator(".matrix").bounding_box()["height"] < 600
     assert page.evaluate(CUT_OFF) == []

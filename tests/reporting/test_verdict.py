@@ -33,6 +33,7 @@ def said(first=None, data=None, training=None, scores=None, **others):
     ("words", "case"),
     [
         ("a rough figure", {"first": standing(reach=0.09)}),
+        ("a rough figure", {"data": {"counts": {"train": 99, "val": 9, "test": 50}}}),
         ("not clearly better than guessing", {"scores": {"majority_baseline": 0.895}}),
         ("Rare classes fare worse", {"first": standing(balanced_accuracy=0.6)}),
         ("lack 1 of the classes", {"scores": {"support": [0, 5]}}),

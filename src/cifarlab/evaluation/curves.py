@@ -20,7 +20,7 @@ def diagnose(history: list[Epoch], chance: float, images: int) -> Diagnosis:
     """`chance` is the largest class's share, and `images` is how many were validated on."""
     last, validated = history[-1], [row for row in history if row.val_loss is not None]
     if last.epoch == 0:
-        return Diagnosis("frozen", "Only a head was fitted, on frozen features, so no epochs ran.")
+        return Diagnosis("frozen", "The network stayed frozen, so no epochs or augmentation ran.")
     if history[0].epoch == 0 and len(validated) > 1:
         frozen, *tuned = (row.val_accuracy or 0 for row in validated)
         if max(tuned) <= frozen:

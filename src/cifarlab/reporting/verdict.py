@@ -13,7 +13,7 @@ from cifarlab.reporting.leaderboard import against_leader
 from cifarlab.runs.records import Standing
 from cifarlab.runs.results import Result
 
-WIDE_RANGE = 0.1
+WIDE_RANGE, FEW_TESTS = 0.1, 100
 UNEVEN = 0.05  # Between plain and balanced accuracy.
 FEW_PHOTOS = 10_000
 
@@ -42,12 +42,13 @@ def judge(
     """`run` is the first model's first seed, and `chance` the largest training class's share."""
     row, counts = summary[run.model], data.counts
     ranked = row.val_accuracy is not None or len(summary) == 1
-    read = (
-        f"{data.name} has {len(data.classes):,} classes: {counts['train']:,} training, "
-        f"{counts['val']:,} validation and {counts['test']:,} test images."
-    )
+    learned = f"{counts['train']:,} training, {counts['val']:,} validation"
+    if run.training.folds:
+        learned = f"{counts['train'] + counts['val']:,} cross-validated"
+    tested = f"{counts['test']:,} test images"
+    read = f"{data.name} has {len(data.classes):,} classes, with {learned} and {tested}."
     if ranked:
-        headline = f"{run.model} gets {row.test_accuracy:.1%} of the test images right"
+        headline = f"{run.model} gets {row.test_accuracy:.1%} of {tested} right"
         if row.test_ci_low <= run.scores.majority_baseline:
             headline += ", which is not clearly better than guessing"
         parts = [[read, *_choice(summary, run)], _certainty(row, run, data), _shipped(row, run)]
@@ -95,7 +96,7 @@ def _choice(summary: dict[str, Standing], run: Result) -> Iterator[str]:
 def _certainty(row: Standing, run: Result, data: DataInfo) -> Iterator[str]:
     low, high, baseline = row.test_ci_low, row.test_ci_high, run.scores.majority_baseline
     yield f"On more images like these, expect {low:.1%} to {high:.1%} (the 95% range)."
-    if high - low > WIDE_RANGE:
+    if high - low > WIDE_RANGE or data.counts["test"] < FEW_TESTS:
         yield f"With only {data.counts['test']:,} test images, that is a rough figure."
     yield f"Always guessing the most common class gets {baseline:.1%}."
     if row.test_accuracy - row.balanced_accuracy > UNEVEN:
@@ -110,18 +111,19 @@ def _certainty(row: Standing, run: Result, data: DataInfo) -> Iterator[str]:
 
 
 def _shipped(row: Standing, run: Result) -> Iterator[str]:
-    time = f"{row.train_seconds:,.0f} s" if row.train_seconds >= 1 else "under a second"
-    yield f"It has {row.parameters:,} parameters and trained in {time}."
+    yield f"It has {row.parameters:,} parameters and trained in {row.train_seconds:,.1f} seconds."
     if row.val_accuracy is None and row.test_accuracy_std is not None:
         yield "No seed is ranked first, so name one with --model."
         return
-    yield f"Predict, serve and export take {run.name}. {run.training.shipped}".strip()
+    yield f"Predict, serve and export take {run.name}."
     share, accuracy = run.scores.unsure_share, run.scores.sure_accuracy
     if share == 0:
         yield "It flags none of the test images as unsure."
     elif share is not None:
         rest = "" if accuracy is None else f", and gets {accuracy:.1%} of the others right"
         yield f"It flags {share:.1%} of the test images as unsure{rest}."
+    if run.training.shipped:
+        yield run.training.shipped
 
 
 def _improvements(
