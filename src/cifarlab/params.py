@@ -1,5 +1,6 @@
 """Reads YAML and validates it against the settings that each folder defines."""
 
+import re
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -32,11 +33,22 @@ def key(default: Any, comment: str = "", **limits: Any) -> Any:
 
 
 def read_yaml(path: Path = PARAMS_FILE) -> Json:
-    """Parse as DVC does: YAML 1.2, where 1e-3 is a number and a repeated key is a mistake."""
+    """Parse as DVC does: UTF-8 and YAML 1.2, where 1e-3 is a number and no key may repeat."""
     try:
-        content = YAML(typ="safe").load(path.read_bytes())
+        text = path.read_text(encoding="utf-8")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text, which DVC needs. Save it as UTF-8.") from error
+    for number, line in enumerate(text.split("\n"), 1):
+        # YAML would take these for a part of the key or the value, and say nothing.
+        if re.match(r"[ -]*([\w.]+: *)?[^\S \t]|[^#'\"]*[^\S \t] *(#|$)", line):
+            raise UserError(f"{path}, line {number} has a no-break space. Type an ordinary one.")
+    try:
+        content = YAML(typ="safe").load(text)
     except YAMLError as error:
-        raise UserError(f"{path} is not valid YAML. Correct it here:\n{error}") from error
+        cures = {"'\\t'": "Type spaces for its tabs", "'`'": "Remove its ``` lines"}
+        cures["#x0000"] = "Save it as UTF-8"
+        cure = next((cure for sign, cure in cures.items() if sign in str(error)), "Correct it")
+        raise UserError(f"{path} is not valid YAML. {cure}:\n{error}") from error
     if not isinstance(content, dict):
         raise UserError(f"{path} must hold `key: value` lines.")
     return content
