@@ -197,6 +197,7 @@ def studio_task(kind, n):
         (trees("{kind}/p{n}.jpg"), {"notes.csv": rows("p{n},{side}", "file,camera\n")}),
         (trees("{kind}/p{n}.jpg"), {"notes.csv": rows("p{n},{side}", "file,label\n", slice(4))}),
         (trees("{kind}/{n}.jpg"), {"classes.txt": "1 ash\n2 elm\n3 oak\n", "a.json": "{"}),
+        (trees("{kind}_{n}.jpg"), {"list.txt": rows("{kind}_{n} {side} {number}")}),
         (trees("{kind}_{n}.jpg"), {"sizes.csv": rows("{kind}_{n},{n}0,{n}1", "file,w,h\n")}),
     ],
 )

@@ -127,8 +127,9 @@ def _tables(
             if table := join_table(name, lines, index, now.splits):
                 tables.append(table)
                 item.note = "a table"
-        expected = item.name.lower().endswith((".csv", ".tsv", *cells.WORKBOOKS))
-        if not item.note and (expected or split_of(item.name.rpartition("/")[2], now.splits)):
+        base = item.name.rpartition("/")[2].lower()
+        expected = base.endswith((".csv", ".tsv", *cells.WORKBOOKS)) or "split" in base
+        if not item.note and (expected or split_of(base, now.splits)):
             notes.append(f"{item.name} names none of the images. Its ids must be their file names.")
     return tables
 

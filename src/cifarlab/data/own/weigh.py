@@ -125,6 +125,8 @@ class Scales:
             )
         if named and not any(_same(names, rival) for rival in rivals):
             rivals.append(names)
+        if clear and any(_same(names, columns.labelling(one, {})) for one in maybe.values()):
+            maybe = {}  # A column bears the names out.
         if rivals and (maybe or rivals[1:] or (named and not clear)):
             return self._decide(rivals, maybe, self.tables)
         if rivals and (named or all(map(is_role, self.sizes))):
