@@ -39,7 +39,7 @@ def compare_labels(data: Dataset) -> None:
     features = frozen.extract(frozen.open_graph(BACKBONE, Options(), data.size), data, images)
     counts, judge = frozen.memberships(partition(data, 5), images)
     truth = data.rows.label[images]
-    views = list(frozen.axes_of(BACKBONE, features, images).values())
+    views = frozen.axes_of(BACKBONE, features, images)
     for kind in ("clean", "random", "similar"):
         errors = []
         for seed in SEEDS[: 1 if kind == "clean" else None]:

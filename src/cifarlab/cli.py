@@ -1,6 +1,5 @@
 """The `cifarlab` command. Each imports what it needs itself, so that all start quickly."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from cifarlab.base.errors import UserError, short_errors, warn
+from cifarlab.base.parallel import tune_process
 from cifarlab.base.workspace import PACKAGE, find_project
 
 if TYPE_CHECKING:
@@ -208,7 +208,7 @@ def _use_project_code() -> Path:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Most objects come from imports, and stay.
+    tune_process()
     with short_errors():
         app(prog_name="cifarlab")
 

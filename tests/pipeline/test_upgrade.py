@@ -17,7 +17,8 @@ def released(tmp_path):
     packed = subprocess.run(["git", "-C", REPOSITORY, "archive", RELEASE], capture_output=True)
     if packed.returncode:
         (pytest.fail if os.getenv("CI") else pytest.skip)("this copy lacks the git history")
-    tarfile.open(fileobj=io.BytesIO(packed.stdout)).extractall(tmp_path / "release", filter="data")
+    with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
+        archive.extractall(tmp_path / "release", filter="data")
     maker = Project(tmp_path)
     maker.env["PYTHONPATH"] = str(tmp_path / "release/src")
     maker.run(sys.executable, "-m", "cifarlab.cli", "init", "old")

@@ -26,7 +26,7 @@ def audit(
     features = frozen.extract(frozen.open_graph(backbone, options, data.size), data, everything)
     known = data.indices("train", "val")
     counts, judge = frozen.memberships(partition(data, AUTO_FOLDS), everything)
-    views = list(frozen.axes_of(backbone, features, known).values())
+    views = frozen.axes_of(backbone, features, known)
     odds = true_class_odds(views, rows.label, len(data.classes), counts, judge)
     pieces = in_pieces(
         lambda i: spread_and_sharpness(data.pixels(i)), everything, data.size, "Audit"

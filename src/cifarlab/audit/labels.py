@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cifarlab.base.parallel import side_by_side
 from cifarlab.evaluation.calibration import softmax, temperature
 from cifarlab.training.head import Axes, search
 
@@ -20,12 +21,15 @@ def true_class_odds(
     """
     held, rows = judge >= 0, np.arange(len(labels))
     trusted = np.ones(len(labels), bool)
+
+    def predict(axes: Axes) -> np.ndarray:
+        judged, sure = np.where(trusted, judge, -1), trusted & held
+        heads = search(axes, labels, classes, counts * trusted[:, None], judged)
+        found = axes.logits(heads.weights)[rows, judge].astype(float)
+        return found / temperature(found[sure], labels[sure])
+
     for _ in range(ROUNDS):  # Each round learns without the last one's suspects.
-        judged, logits = np.where(trusted, judge, -1), np.zeros((len(labels), classes))
-        for axes in views:  # Their mean is steadier than any one.
-            heads = search(axes, labels, classes, counts * trusted[:, None], judged)
-            found = axes.logits(heads.weights)[rows, judge]
-            logits += found / (len(views) * temperature(found[judged >= 0], labels[judged >= 0]))
+        logits = np.mean(side_by_side(predict, views), axis=0)  # Steadier than any one view.
         sharpness, noise = _fit_noise(logits[held], labels[held])
         odds = _posterior(softmax(logits * sharpness), noise, labels)
         trusted = odds[rows, labels] >= 0.5

@@ -1,18 +1,29 @@
 """Work on every core."""
 
+import gc
 import os
 import signal
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from cifarlab.base.errors import UserError
+
+T = TypeVar("T")
 
 
 def cores() -> int:
     """Those that this process may use, which on a cluster are fewer than the machine has."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return allowed or 1
+
+
+def tune_process() -> None:
+    """For a command, before it imports NumPy."""
+    gc.set_threshold(100_000)  # Most objects come from imports, and stay.
+    # Our threads are coarser. OpenBLAS's own wait by spinning, 20 times slower on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def usual_threads() -> int:
@@ -23,13 +34,20 @@ def usual_threads() -> int:
 
 
 @contextmanager
-def process_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
+def process_pool(jobs: int) -> Iterator[futures.Executor]:
     """It gives way at once to an error or to Ctrl-C."""
-    pool = ProcessPoolExecutor(max(1, min(jobs, cores())), initializer=_leave_signals_to_parent)
+    workers = max(1, min(jobs, cores()))
+    pool = futures.ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(work: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
+    """For a few jobs that spend their time in NumPy."""
+    with futures.ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, values))
 
 
 def _leave_signals_to_parent() -> None:

@@ -5,13 +5,14 @@ import os
 from pathlib import Path
 
 from cifarlab.base.errors import UserError, short_errors
+from cifarlab.base.parallel import tune_process
 from cifarlab.base.workspace import PIN
 from cifarlab.version import VERSION
 
 
 def main(stage: str, *run: str) -> None:
     """`run` is a model and a seed, in the stages that have them."""
-    gc.set_threshold(100_000)  # Most objects come from imports, and stay.
+    tune_process()
     with short_errors():
         require_pinned_version(Path())
         if stage == "check":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cifarlab.base.parallel import side_by_side
 from cifarlab.data.dataset import Dataset
 from cifarlab.data.folds import Part
 from cifarlab.models.pretrained.backbone import Backbone, PretrainedOptions
@@ -31,12 +32,10 @@ def extract(graph: Graph, data: Dataset, indices: np.ndarray) -> np.ndarray:
     return np.concatenate(list(in_pieces(work, indices, data.size, "Features")))
 
 
-def axes_of(backbone: Backbone, features: np.ndarray, known: np.ndarray) -> dict[str, Axes]:
+def axes_of(backbone: Backbone, features: np.ndarray, known: np.ndarray) -> list[Axes]:
     """For each of the network's sets of features."""
-    return {
-        name: Axes(features, np.concatenate(spans), known)
-        for name, spans in backbone.choices.items()
-    }
+    choices = map(np.concatenate, backbone.choices.values())
+    return side_by_side(lambda columns: Axes(features, columns, known), choices)
 
 
 def memberships(parts: list[Part], images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +56,6 @@ def fit_heads(
     judge: np.ndarray,
 ) -> Frozen:
     views = axes_of(backbone, features, np.flatnonzero(counts[:, -1]))
-    found = {name: search(axes, labels, classes, counts, judge) for name, axes in views.items()}
-    choice = min(found, key=lambda name: found[name].loss)
-    return Frozen(found[choice], choice, found[choice].axes.logits(found[choice].weights))
+    found = side_by_side(lambda axes: search(axes, labels, classes, counts, judge), views)
+    choice, heads = min(zip(backbone.choices, found, strict=True), key=lambda pair: pair[1].loss)
+    return Frozen(heads, choice, heads.axes.logits(heads.weights))
