@@ -1,5 +1,6 @@
 """Experiments that are not in the workspace: reading, comparing and logging them."""
 
+import dataclasses
 import json
 import shutil
 
@@ -82,6 +83,23 @@ def test_two_experiments_are_compared_on_validation_unless_told(lab, said):
     for words in ("scores better", "luck of training", "train.epochs: 2.0 | 0.1", "Gained most"):
         assert words in text
     assert "very same" in said("HEAD")
+
+
+def test_other_labels_groups_and_classes_qualify_the_verdict(lab, tmp_path, capsys):
+    root = lab.copy(tmp_path / "copy").root
+    result, path = Result.read(root, "basic-0"), root / "evaluations/basic-0/predictions.npz"
+    found, data = result.predictions(), result.training.data
+    path.unlink()
+    dataclasses.replace(found, group=found.group % 20).save(path)
+    renamed = data.model_copy(update={"classes": ["\x1b[2Jzero", *data.classes[1:]]})
+    result.training.model_copy(update={"data": renamed}).write(
+        root / "models/basic-0/training.json"
+    )
+    compare(root, "workspace:basic", "brief", on_test=False, as_json=False)
+    text, zeros = capsys.readouterr().out, sum(found.validation.label == 0)
+    for words in (f"labels differ: {zeros} ", "20 groups", "groups differ", "classes differ"):
+        assert words in text
+    assert ("zero | 0" in text, "\x1b" in text) == (True, False)
 
 
 def test_all_experiments_are_ranked_within_a_terminal(said):

@@ -10,6 +10,7 @@ from mlflow.exceptions import MlflowException
 from cifarlab.tracking.live import Logbook
 from cifarlab.tracking.models import fetch_model
 from cifarlab.tracking.runs import run_of, sync
+from cifarlab.tracking.sweeps import log_sweep_end, log_trial
 
 
 def test_the_table_shows_the_saved_model_under_a_name_and_colour_of_its_own(store, trained):
@@ -58,6 +59,19 @@ assert "mlflow" not in sys.modules
     with pytest.raises(ZeroDivisionError), Logbook().training(result.training):
         raise ZeroDivisionError
     assert run_of(store, result.training).info.status == "FAILED"
+
+
+def test_a_sweeps_first_trial_opens_its_parent(store, trained):
+    parent, logbook = trained().training.model_copy(update={"job": {"space": {"a": 1}}}), Logbook()
+    row = parent.history[0].model_dump()
+    with logbook.training(parent):
+        outcome = {"number": 0, "val_accuracy": 0.5, "history": [row]}
+        logbook.write(lambda store: log_trial(store, parent, outcome, {"a": 1}))
+        assert run_of(store, parent).data.params["space.a"] == "1"
+        logbook.write(lambda store: log_sweep_end(store, parent, 0.5, []))
+    runs = store.client.search_runs([store.experiment(parent)])
+    assert [run.info.status for run in runs] == ["FINISHED"] * 2
+    assert {run.data.metrics.get("val_accuracy") for run in runs} == {0.5, None}
 
 
 def test_a_run_that_the_user_deleted_stays_deleted(store, trained):

@@ -169,7 +169,7 @@ def _print_ranking(rows: list[Json], others: list[str], split: str) -> None:
             f"{row['accuracy']:.1%}",
             f"{row['images']:,}",
             "" if row["p"] is None else f"{100 * row['difference']:+.1f}",
-            "" if row["p"] is None else f"{row['p']:.3f}",
+            "" if row["p"] is None else f"{row['p']:.3f}".replace("0.000", "<0.001"),
             " ".join(unlike),
         ]
         table.add_row(*(Text(printable(cell)) for cell in cells))

@@ -40,7 +40,10 @@ def explain(error: BaseException) -> str:
         return "MLflow's store could not be written. Check the disk's free space."
     if re.search(r"Max retries exceeded|Connection aborted", text):
         return f"The MLflow server at {redact(server_uri())} stopped answering."
-    return "MLflow failed: " + text.strip().partition("\n")[0][:300]
+    cause = text.strip().partition("\n")[0][:300].rstrip(".")
+    if code == "RESOURCE_DOES_NOT_EXIST":
+        return f"{cause}. `cifarlab ui` shows the runs and models."
+    return f"MLflow failed: {cause}."
 
 
 def require_reachable() -> None:

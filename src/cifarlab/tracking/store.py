@@ -34,6 +34,7 @@ EXPERIMENT_TAGS = {
 }
 
 logging.getLogger("urllib3").setLevel(logging.ERROR)
+logging.getLogger("mlflow.store").setLevel(logging.CRITICAL)  # It logs failures with their SQL.
 
 
 @contextmanager
