@@ -89,15 +89,16 @@ def test_stalled_uploads_hold_nobody_up(server, photo):
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads Linux's peak memory")
 def test_large_requests_at_once_stay_within_the_memory_bound(server):
-    largest, tiny = encoded(png("RGBA", (7000, 7000))), encoded(png("RGB", (2, 2)))
+    largest, tiny = encoded(png("RGBA", (6100, 6100))), encoded(png("RGB", (2, 2)))
     padded = encoded(png("RGB", (2, 2)) + bytes(6_000_000))
-    batches = [[largest]] * 3 + [[padded] + [tiny] * 999]
+    batches = [[largest]] * 5 + [[padded] + [tiny] * 999]
 
     def ask(inputs):
         return requests.post(f"{server.url}/invocations", json={"inputs": inputs}).json()
 
-    with ThreadPoolExecutor(4) as pool:
-        assert [len(answer["predictions"]) for answer in pool.map(ask, batches)] == [1, 1, 1, 1000]
+    with ThreadPoolExecutor(6) as pool:
+        counts = [len(answer["predictions"]) for answer in pool.map(ask, batches)]
+    assert counts == [len(batch) for batch in batches]
     status = Path(f"/proc/{server.pid}/status").read_text()
     assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 < 1.5e9
 

@@ -15,7 +15,7 @@ from cifarlab.data.images import FORMATS
 MAX_REQUEST_BYTES = 64_000_000
 MAX_IMAGES = 1000
 MAX_SIDE = 65_535
-MAX_DECODING_BYTES = 830_000_000
+MAX_DECODING_BYTES = 630_000_000  # It leaves room for resnet50, and for requests on every lane.
 FIELDS = ("inputs", "instances", "dataframe_records", "dataframe_split")
 
 
@@ -89,9 +89,11 @@ def decoding_bytes(file: IO[bytes]) -> int:
 
 
 def _bytes_per_pixel(image: ImageFile.ImageFile) -> float:
-    """Measured on the costliest of each kind: progressive, or transparent and turned."""
+    """Measured on the costliest of each kind: progressive, or turned by its EXIF tag."""
     if image.format in ("JPEG", "MPO"):
         return 2 * len(image.getbands()) + 0.5
     if image.mode.startswith(("I", "F")):
         return 30
-    return 95 if ";16" in str(image.tile[:1]) else 16.5
+    if ";16" in str(image.tile[:1]):
+        return 95
+    return 16.5 if image.has_transparency_data else 12.5
