@@ -128,4 +128,5 @@ def _yaml(value: object) -> str:
     bare = r"(?!(true|false|null|yes|no|on|off)$)[a-z/][\w/.-]*"
     if isinstance(value, str) and re.fullmatch(bare, value, re.IGNORECASE):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
