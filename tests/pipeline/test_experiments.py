@@ -39,7 +39,7 @@ def test_a_new_seed_trains_alone_and_a_restored_experiment_reaches_mlflow(projec
     project.env["MLFLOW_TRACKING_URI"] = f"sqlite:///{project.root}/other.db"
     output = project.run("dvc", "exp", "run", "-S", "models=[basic]", "-S", "seeds=[1]")
     assert stages_run(output) == ["check", "report"]
-    assert [run.info.run_name for run in project.runs()] == ["basic-1"]
+    assert [run.data.tags["cifarlab.run"] for run in project.runs()] == ["basic-1"]
 
 
 def test_queued_jobs_run_their_own_code_into_one_new_store(project, tmp_path):
@@ -92,7 +92,7 @@ def test_sync_refills_a_deleted_store_once_and_a_move_loses_nothing(project, tmp
     assert "up to date" in moved.run("cifarlab", "sync")
     assert len(moved.runs()) == 2
     for run in moved.runs():
-        assert len(moved.client.get_metric_history(run.info.run_id, "val_accuracy")) == 2
+        assert len(moved.client.get_metric_history(run.info.run_id, "loss")) == 2
         assert moved.client.list_artifacts(run.info.run_id, "figures")
     picture = "reports/data/samples.png"
     by_alias = moved.run(

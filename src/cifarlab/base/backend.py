@@ -1,13 +1,13 @@
 """Imports TensorFlow and Keras quickly and quietly, for the rest of the package."""
 
 import gc
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-__all__ = ["cpu_only", "keras", "quiet", "tf"]
+from cifarlab.base.errors import quiet
+
+__all__ = ["cpu_only", "keras", "tf"]
 
 # Keras imports these if it can, for features that are not used here. They cost seconds.
 UNUSED = ("sklearn", "pandas", "matplotlib", "scipy")
@@ -25,23 +25,6 @@ def _lean_import() -> Iterator[None]:
         gc.enable()
         for name in hidden:
             del sys.modules[name]
-
-
-@contextmanager
-def quiet(repeat: bool = True) -> Iterator[None]:
-    """Hold back what native code prints, which ignores every log level, unless the block fails."""
-    terminal = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        except Exception:
-            held.seek(0)
-            os.write(terminal, held.read() if repeat else b"")
-            raise
-        finally:
-            os.dup2(terminal, 2)
-            os.close(terminal)
 
 
 def cpu_only() -> None:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,23 @@ def reading(path: Path) -> Iterator[None]:
             f"{path} is missing or damaged ({type(error).__name__}). "
             "`dvc repro` restores it, or else `dvc repro --force` makes it anew."
         ) from error
+
+
+@contextmanager
+def quiet(repeat: bool = True) -> Iterator[None]:
+    """Hold back what native code prints, which ignores every log level, unless the block fails."""
+    terminal = os.dup(2)
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            held.seek(0)
+            os.write(terminal, held.read() if repeat else b"")
+            raise
+        finally:
+            os.dup2(terminal, 2)
+            os.close(terminal)
 
 
 def warn(message: str) -> None:

@@ -13,8 +13,8 @@ import onnxruntime
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
-from cifarlab.base.backend import cpu_only, keras, quiet, tf
-from cifarlab.base.errors import UserError
+from cifarlab.base.backend import cpu_only, keras, tf
+from cifarlab.base.errors import UserError, quiet
 from cifarlab.base.files import atomic, write_json
 from cifarlab.data.images import resize
 from cifarlab.inference.classifier import Classifier

@@ -18,7 +18,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cifarlab.base.code import model_folders
-from cifarlab.base.errors import UserError
+from cifarlab.base.errors import UserError, quiet
 from cifarlab.base.workspace import ARCHITECTURES
 from cifarlab.models.pretrained.backbone import Backbone
 from cifarlab.params import validate
@@ -53,7 +53,7 @@ def architecture(name: str, key: str = "models") -> ModuleType:
             f"Your own needs `Options` and `build` in {ARCHITECTURES}/NAME.py, and `git add` "
             "before a queued or temporary experiment."
         )
-    with _blame(name):
+    with _blame(name), quiet(repeat=False):  # It may import TensorFlow.
         return importlib.import_module(f"{__name__}.{name}")
 
 
@@ -69,6 +69,10 @@ def backbone_of(name: str, key: str = "models") -> Backbone | None:
 
 def options_of(name: str, values: object) -> Any:
     return validate(architecture(name).Options, values or {}, f"arch.{name}")
+
+
+def stays_frozen(name: str, values: object) -> bool:
+    return bool(backbone_of(name)) and not options_of(name, values).fine_tune
 
 
 def build_network(name: str, options: object, size: int, classes: int) -> Network:

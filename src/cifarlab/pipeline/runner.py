@@ -20,7 +20,7 @@ def main(stage: str, *run: str) -> None:
 
             check.run()
         else:
-            _run(stage, f"{stage}@{'-'.join(run)}" if run else stage)
+            _run(stage, *run)
     gc.freeze()  # Taking them apart at the exit would cost up to a second.
 
 
@@ -33,26 +33,28 @@ def require_pinned_version(root: Path) -> None:
         )
 
 
-def _run(stage: str, name: str) -> None:
+def _run(stage: str, model: str = "", seed: str = "0") -> None:
+    from cifarlab.config.schema import Params
+    from cifarlab.params import read_yaml, validate
+    from cifarlab.pipeline.plan import task_of
+
+    task = task_of(validate(Params, read_yaml()), stage, model, int(seed))
+    if stage not in ("train", "report"):
+        task.run()
+        return
     from cifarlab.base.code import code_digest
-    from cifarlab.config.schema import read_params
-    from cifarlab.pipeline.plan import plan
     from cifarlab.pipeline.provenance import provenance, warn_if_detached
     from cifarlab.runs.results import Result
     from cifarlab.tracking.live import Logbook
 
-    if not (task := plan(read_params()).get(name)):
-        raise UserError(f"params.yaml calls for no stage {name}. Run `dvc repro`.")
     logbook = Logbook()
     if stage == "train":
-        result = task.run(source=provenance(code_digest(task.modules)), logging=logbook.training)
-        logbook.finished(result)
-    elif stage == "report":
+        source = provenance(code_digest(task.modules))
+        logbook.finished(task.run(source=source, logging=logbook.training))
+    else:
         logbook.prepare()
         ending = task.run()
-        results = [Result.read(Path(), run) for run in task.arguments["names"]]
+        results = [Result.read(Path(), name) for name in task.arguments["names"]]
         logbook.sync(results, os.getenv("DVC_EXP_NAME"))
         print("\n".join(ending))
         warn_if_detached()
-    else:
-        task.run()

@@ -8,10 +8,11 @@ from pathlib import Path
 from cifarlab.base.progress import progress_bar
 from cifarlab.base.workspace import MODELS, PROCESSED, state_folder
 from cifarlab.data.dataset import Dataset
+from cifarlab.models import stays_frozen
 from cifarlab.runs.records import Epoch, Provenance, Start
 from cifarlab.runs.results import Result
 from cifarlab.training.attempt import attempt
-from cifarlab.training.fitting import Watcher, fit, stays_frozen
+from cifarlab.training.fitting import Watcher, fit
 from cifarlab.training.settings import Job
 
 Logging = Callable[[Start], AbstractContextManager[Callable[[list[Epoch]], None]]]
@@ -25,7 +26,7 @@ def run(job: Job, source: Provenance, logging: Logging) -> Result:
         progress_bar(job.name) as show,
     ):
         how = f"in {current.job.train.precision}"
-        if stays_frozen(job):
+        if stays_frozen(job.model, job.arch):
             how = f"as a head on frozen features; arch.{job.model}.fine_tune would train more"
         print(f"{job.name} trains on {current.start.device}, {how}.", flush=True)
         if any(current.checkpoints.glob("state-*")):

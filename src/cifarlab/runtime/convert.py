@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cifarlab.base.backend import keras, quiet, tf
-from cifarlab.base.errors import UserError
+from cifarlab.base.backend import keras, tf
+from cifarlab.base.errors import UserError, quiet
 from cifarlab.runtime.graph import Graph
 
 

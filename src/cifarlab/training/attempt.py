@@ -16,8 +16,9 @@ from cifarlab.base.errors import UserError
 from cifarlab.base.files import atomic, fingerprint
 from cifarlab.base.parallel import usual_threads
 from cifarlab.data.dataset import Dataset
+from cifarlab.models import stays_frozen
 from cifarlab.runs.records import Provenance, Start, Training
-from cifarlab.training.fitting import Fitted, calibrated, stays_frozen
+from cifarlab.training.fitting import Fitted, calibrated
 from cifarlab.training.settings import Job
 
 
@@ -86,7 +87,7 @@ def attempt(job: Job, data: Dataset, checkpoints: Path, source: Provenance) -> I
 
 def prepare(job: Job, data: Dataset, threads: int) -> tuple[Job, str]:
     """Set the device up. Return the resolved job, and the device's name."""
-    if stays_frozen(job):
+    if stays_frozen(job.model, job.arch):
         return job, "CPU"
     from cifarlab.training import device, loop
 

@@ -15,7 +15,7 @@ from cifarlab.data.folds import Part, partition
 from cifarlab.evaluation.calibration import cross_entropy, softmax, temperature
 from cifarlab.evaluation.likeness import likeness, unit
 from cifarlab.evaluation.metrics import accuracy
-from cifarlab.models import backbone_of, options_of
+from cifarlab.models import backbone_of, options_of, stays_frozen
 from cifarlab.models.pretrained.backbone import Backbone
 from cifarlab.runs.records import Epoch
 from cifarlab.runtime.model_file import Card
@@ -55,17 +55,13 @@ class Fitted:
         return accuracy(self.logits, data.rows.label[self.held_out])
 
 
-def stays_frozen(job: Job) -> bool:
-    return bool(backbone_of(job.model)) and not options_of(job.model, job.arch).fine_tune
-
-
 def fit(job: Job, data: Dataset, checkpoints: Path | None, watcher: Watcher) -> Fitted:
     parts = partition(data, job.folds, job.seed, job.train.max_images)
     if not (backbone := backbone_of(job.model)):
         return _fit_network(job, data, parts, [None] * len(parts), checkpoints, watcher)
 
     frozen, heads = _fit_head(job, data, parts, backbone)
-    if stays_frozen(job):
+    if stays_frozen(job.model, job.arch):
         return frozen
 
     def after_head(history: list[Epoch]) -> list[Epoch]:
