@@ -100,6 +100,15 @@ def test_a_test_image_whose_copy_is_trained_on_is_not_scored(presplit, run):
     data = run(presplit)
     assert data.left_out == {"test/red/same.png": "leaked", "test/red/again.jpg": "leaked"}
     assert "2 images are not scored" in data.said
+    assert [i.twin for i in data.items if i.twin] == ["train/red/1.png", "train/red/0.png"]
+
+
+def test_a_test_image_whose_subject_is_trained_on_is_not_scored_and_has_no_twin(presplit, run):
+    (presplit / "about.csv").write_text("file,nest\ntrain/red/0.png,1\ntest/red/a.png,1")
+    data = run(presplit, group_column="nest")
+    assert [(i.name, i.twin) for i in data.items if i.status == "leaked"] == [
+        ("test/red/a.png", "")
+    ]
 
 
 def test_what_does_not_matter_changes_no_byte(presplit, run):
@@ -220,6 +229,11 @@ def test_every_file_is_accounted_for(source, run, tmp_path):
         "red/broken.jpg": "unreadable",
         "red/copy.bmp": "duplicate",
         "red/notes.txt": "not an image",
+    }
+    assert {row["file"]: row["twin"] for row in rows if row["twin"]} == {
+        "blue/wrong.png": "red/1.png",
+        "red/1.png": "blue/wrong.png",
+        "red/copy.bmp": "red/0.png",
     }
     assert (len(rows), len(data.rows)) == (66, 60)
     assert "red/copy.bmp: the same picture as red/0.png" in data.said

@@ -24,14 +24,15 @@ class Item:
     split: str | None = None  # None until a folder, a table or the seeded draw decides.
     status: Status = "used"
     note: str = ""
+    twin: str = ""  # The file that it is a copy of, if it was left out for that.
     subject: str = ""  # The patient, plant or video, where a table names one.
     id: int = 0  # Of the file's bytes, or of an array's.
     digest: bytes = b""  # Of its thumbnail, so the same in every lossless format.
     group: int = 0
     row: int = -1  # Where its pixels and its signature wait.
 
-    def leave_out(self, status: Status, note: str = "") -> None:
-        self.status, self.note = status, note
+    def leave_out(self, status: Status, note: str = "", twin: str = "") -> None:
+        self.status, self.note, self.twin = status, note, twin
 
 
 @dataclass

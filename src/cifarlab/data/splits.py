@@ -1,7 +1,8 @@
 """Decides each picture's split from its content, so that names and order play no part."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Container
 
 import numpy as np
 
@@ -73,18 +74,18 @@ def drop_leaks(items: list[Item]) -> None:
     for item in sorted(items, key=lambda item: ("train", "test", "val").index(str(item.split))):
         home = homes.setdefault(item.group, item)
         if home.split != item.split:
-            kin = "its group" if item.subject else "a copy"
-            item.leave_out("leaked", f"from {item.split}; {kin} is in {home.split}: {home.name}")
+            is_copy = item.digest == home.digest or not (item.subject or home.subject)
+            kin = "a copy" if is_copy else "its group"
+            note = f"from {item.split}; {kin} is in {home.split}: {home.name}"
+            item.leave_out("leaked", note, home.name if is_copy else "")
 
 
-def drop_duplicates(items: list[Item]) -> None:
-    """Of identical pictures one is kept, or none if their labels differ."""
-    kept: dict[bytes, Item] = {}
-    disputed: Counter[bytes] = Counter()
+def drop_duplicates(items: list[Item], keep: Container[Item] = ()) -> None:
+    """Of identical pictures the first stays, or none if their labels differ."""
+    firsts: dict[bytes, Item] = {}
     for item in items:
-        first = kept.setdefault(item.digest, item)
-        if first is not item:
-            item.leave_out("duplicate", f"the same picture as {first.name}")
-            disputed[item.digest] += item.label != first.label
-    for digest in +disputed:
-        kept[digest].leave_out("duplicate", "the same picture has another label too")
+        first = firsts.setdefault(item.digest, item)
+        if first is not item and item not in keep:
+            item.leave_out("duplicate", f"the same picture as {first.name}", first.name)
+            if item.label != first.label and first not in keep:
+                first.leave_out("duplicate", "the same picture has another label too", item.name)

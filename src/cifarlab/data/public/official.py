@@ -15,6 +15,7 @@ from cifarlab.data.dataset import Preparation
 from cifarlab.data.item import Item, Listing, used
 from cifarlab.data.pixels import BATCH, content_id
 from cifarlab.data.settings import PreprocessSettings
+from cifarlab.data.splits import drop_duplicates
 
 
 def list_raw(raw: Path) -> Listing:
@@ -72,12 +73,7 @@ def split_public(items: list[Item], settings: PreprocessSettings) -> tuple[list[
     """
     test = [item for item in items if item.split == "test"]
     train = [item for item in items if item.split == "train"]
-    kept = {item.digest: item for item in reversed(test)}
-    for item in train:
-        if (first := kept.setdefault(item.digest, item)) is not item:
-            item.leave_out("duplicate", f"the same picture as {first.name}")
-            if item.label != first.label and first.split != "test":
-                first.leave_out("duplicate", "the same picture has another label too")
+    drop_duplicates(test + train, keep=set(test))
 
     seed = b"%d" % settings.seed
     train = sorted(
