@@ -5,11 +5,12 @@ at a time, and one thread decodes all the large images in turn.
 """
 
 import asyncio
+import ctypes
 import importlib.metadata
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -36,6 +37,7 @@ MOST_CONNECTIONS = 256
 PIECE = 1 << 18
 SMALL_REQUEST_BYTES = 8_000_000
 SMALL_DECODING_BYTES = 30_000_000
+M_MMAP_THRESHOLD = -3
 BATCH_PIXELS = 32 * 32 * 32
 ONLY_ITSELF = (
     "default-src 'none'; connect-src 'self'; img-src data:; "
@@ -44,7 +46,7 @@ ONLY_ITSELF = (
 
 
 class Lane:
-    """Requests take turns on the same threads, since freed memory stays with its thread."""
+    """So many requests at a time, each on a thread."""
 
     def __init__(self, width: int) -> None:
         self.turn, self.threads = asyncio.Semaphore(width), ThreadPoolExecutor(width)
@@ -163,6 +165,8 @@ def _always(response: Response) -> Callable[[Request], Awaitable[Response]]:
 
 def serve(classifier: Classifier, host: str, port: int) -> None:
     require_free_port(host, port)
+    with suppress(AttributeError):  # Otherwise glibc keeps one large image's memory under the next.
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 1 << 20)
     template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(classifier=classifier)
     server = Server(classifier)
