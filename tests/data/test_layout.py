@@ -63,6 +63,7 @@ def answers(error):
 
 HELD, EARLY, LATE = ("train", "test"), slice(18), slice(18, None)
 FLAT = trees("img/p{n}.jpg")
+VEHICLES = ("train", "bus")
 
 
 @pytest.mark.parametrize(
@@ -96,6 +97,11 @@ FLAT = trees("img/p{n}.jpg")
         trees("{kind}/IMG_{n}.jpg", "{kind}/DSC_{n}.jpg"),
         trees("{kind}/{kind} {side}_{n}.jpg"),
         trees("{kind} ({n}).jpg"),
+        trees("{kind}_{n}.jpg") | {"IMG_1.jpg": "unlabelled", "IMG_2.jpg": "unlabelled"},
+        trees("{kind} {n}.jpg") | {"old/a.jpg": "unlabelled", "best/b.jpg": "unlabelled"},
+        trees("train_{kind}/{n}.jpg", "test_{kind}/{n}.jpg", HELD),
+        {f"{kind}/{kind} {age}/1.jpg": (None, kind) for kind in VEHICLES for age in ("old", "new")},
+        {f"{kind}/{split}/1.jpg": (split, kind) for kind in VEHICLES for split in HELD},
         trees("{kind}{n}.jpg"),
         trees("all/{n:04}-{kind}.png"),
         trees("Images/{kind}_{n}.jpg", "Test_Images/{kind}_{n}.jpg", (None, "test")),
@@ -109,7 +115,10 @@ def test_paths_give_splits_and_classes(expected, tmp_path):
     assert layout(tmp_path, [*expected, *clutter]) == expected
 
 
-@pytest.mark.parametrize("names", [("IMG_{}", "DSC{}"), ("PXL_{}", "Screenshot {}"), ("{}", "{}b")])
+@pytest.mark.parametrize(
+    "names",
+    [("IMG_{}", "DSC{}"), ("PXL_{}", "Screenshot {}"), ("{}", "{}b"), ("IMG_E{}", "FB_IMG_{}")],
+)
 def test_cameras_names_are_no_classes(names, tmp_path):
     with pytest.raises(UserError, match="fewer than two classes"):
         layout(tmp_path, [f"{name.format(n)}.jpg" for name in names for n in range(9)])
@@ -259,6 +268,8 @@ DOUBTS = [
     (trees("train/{kind}/{n}.jpg", "Phase [2], l'été/{kind}/{n}.jpg", HELD), {}),
     (trees("{kind}_{n}.jpg"), {"notes.csv": rows("{kind}_{n},{side}", "file,label\n", slice(4))}),
     (trees("{kind}/{n}.jpg") | {"test/9.jpg": "unlabelled"}, {}),
+    (trees("{kind}/{n}.jpg") | {"Unsorted/9.jpg": "excluded"}, {}),
+    ({f"{kind}/{year}/1.jpg": (None, kind) for kind in VEHICLES for year in (2019, 2020)}, {}),
     (FLAT, {"a.csv": rows("p{n},{side},{kind}", "file,hand,Größe $(x)\n")}),
     (FLAT, {"a.csv": rows("p{n},{side},{kind}", "file,category,species\n")}),
     (
@@ -288,6 +299,20 @@ def test_a_doubt_offers_the_right_reading_ready_to_paste(expected, tables, tmp_p
     for line, keys in zip(str(doubt.value).splitlines()[2::2], offered, strict=True):
         apply_overrides(params, [part.removeprefix("data.") for part in shlex.split(line)[1::2]])
         assert keys.items() <= read_yaml(params).items()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"2023-05-1{n % 2}/IMG_{n}.jpg" for n in range(8)],
+        [f"DCIM/10{n % 2}APPLE/IMG_{n}.jpg" for n in range(8)],
+        ["old/a.jpg", "best/b.jpg", *(f"IMG_{n}.jpg" for n in range(8))],
+    ],
+)
+def test_folders_of_a_camera_or_of_a_few_strays_are_classes_only_if_stated(names, tmp_path):
+    with pytest.raises(DoubtError, match=r"data\.labels=folders"):
+        layout(tmp_path, names)
+    assert listed(tmp_path, labels="folders").labels_from == "the folders"
 
 
 def test_a_column_of_subjects_makes_groups_and_an_unknown_one_is_asked_about(tmp_path):

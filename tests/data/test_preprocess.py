@@ -165,7 +165,10 @@ def draw_masks(root, pattern):
     return names
 
 
-@pytest.mark.parametrize("pattern", ["{kind}/{n}.bmp", "{kind}/{n}_mask.png", "gt/{kind}/{n}.png"])
+@pytest.mark.parametrize(
+    "pattern",
+    ["{kind}/{n}.bmp", "{kind}/{n}_mask.png", "{kind}/{n}_mask_1.png", "gt/{kind}/{n}.png"],
+)
 def test_masks_are_left_out(pattern, source, run):
     masks = draw_masks(source, pattern)
     assert run(source).left_out == dict.fromkeys(masks, "mask")

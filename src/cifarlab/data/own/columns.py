@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections import Counter
+from collections.abc import Iterable
 
 from cifarlab.base.errors import UserError
 from cifarlab.base.text import printable
@@ -29,7 +29,7 @@ def label_columns(table: Table, classes: set[str]) -> tuple[str | None, list[str
     if known:
         first = table.columns[known[0]]
         clear = heading(known[0]) in LABEL_HEADERS[:3] or all(
-            same_classes(first, table.columns[other]) for other in known[1:]
+            same_classes(zip(first, table.columns[other], strict=True)) for other in known[1:]
         )
         return known[0] if clear else None, known
     for header, seen in values.items():
@@ -51,8 +51,10 @@ def label_columns(table: Table, classes: set[str]) -> tuple[str | None, list[str
     return None, [header for header in few if not _names_subjects(header)]
 
 
-def same_classes(first: list[str], second: list[str]) -> bool:
-    return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
+def same_classes(pairs: Iterable[tuple[str, str]]) -> bool:
+    """Whether the two sides differ only in what they call the classes."""
+    kinds = set(pairs)
+    return len(kinds) == len({first for first, _ in kinds}) == len({second for _, second in kinds})
 
 
 def labelling(chosen: list[tuple[Table, str]], answer: Answer) -> Labelling:
@@ -157,14 +159,15 @@ def _likely_groups(
 ) -> dict[str, dict[Item, str]]:
     sure, options = {}, list[tuple[str, Answer]]()
     for header, subjects in found.items():
-        sizes, classes = Counter(subjects.values()), [labels[item] for item in subjects]
-        if not 1 < len(sizes) < len(subjects) or same_classes([*subjects.values()], classes):
+        count = len(set(subjects.values()))
+        pairs = {(subject, labels[item]) for item, subject in subjects.items()}
+        if not 1 < count < len(subjects) or same_classes(pairs):
             continue
-        many = len(sizes) >= max(5, 2 * len(set(classes)))
+        many = count >= max(5, 2 * len({label for _, label in pairs}))
         if many and _names_subjects(header):
             sure[header] = subjects
         elif many or _names_subjects(header):
-            options.append((f"{len(sizes):,} groups, by {header}", {"group_column": header}))
+            options.append((f"{count:,} groups, by {header}", {"group_column": header}))
     if options and not sure:
         options.append(("No groups", {"group_column": "none"}))
         raise DoubtError("Must the images that share a value stay in one split?", options, now)

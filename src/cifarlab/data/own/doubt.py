@@ -60,10 +60,10 @@ def literal(name: str) -> str:
 def ask_split(
     names: list[str], what: str, now: DataSettings, *more: tuple[str, Answer]
 ) -> DoubtError:
+    purposes = {"test": "For testing", "val": "For validation", "train": "For training"}
     options: list[tuple[str, Answer]] = [
-        (meaning, {"splits": [f"{literal(name)}:{split}" for name in names[:20]]})
-        for split, meaning in (("test", "For testing"), ("val", "For validation"))
+        (purpose, {"splits": [f"{literal(name)}:{split}" for name in names[:20]]})
+        for split, purpose in purposes.items()
     ]
-    options.append(("For training", {"splits": [f"{literal(n)}:train" for n in names[:20]]}))
     shown = ", ".join(map(repr, names[:5]))
     return DoubtError(f"Which split is {shown}, {what}?", [*options, *more], now)

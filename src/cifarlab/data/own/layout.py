@@ -146,7 +146,10 @@ def _settle(
     }
     if strangers:
         without: Answer = {"exclude": [f"{literal(name)}/*" for name in sorted(strangers)]}
-        raise ask_split(sorted(strangers), "beside the splits", now, ("No examples", without))
+        more = [("No examples", without)]
+        if {place.split for place in places.values()} <= {"train", None}:
+            more.append(("A class, and so is `train`", {"splits": ["*:none"]}))
+        raise ask_split(sorted(strangers), "beside the splits", now, *more)
     unsplit = [t.name.rpartition("/")[2] for t in tables if not any(i.split for i in t.items)]
     if unsplit and any("train" in table.splits for table in tables):
         raise ask_split(unsplit, "beside the training table", now)

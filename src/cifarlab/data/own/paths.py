@@ -8,7 +8,11 @@ from cifarlab.data.item import Item
 from cifarlab.data.own.doubt import Labelling
 from cifarlab.data.own.names import fold, is_role, split_in, stated_split, words
 
-CAMERAS = re.compile(r"(?i)_?(dsc.?|pxl|dji|gopr|mvi|vid|screen ?shot|whatsapp.*|frame|scan|.)")
+CAMERAS = re.compile(
+    r"(?i)_?(dsc.?|(fb_|c)?img(p|_e)?|pxl|dji|gopr|mvi|vid|screen ?shot|whatsapp.*|snapchat)"
+)
+# Cameras and photo managers make such folders: 100APPLE, 2023-05-14.
+DATE_OR_ROLL = re.compile(r"(19|20)\d\d([\W_]?\d\d){0,2}|1\d\d[A-Z_][A-Z_\d]{4}")
 NAME_PATTERNS = (
     re.compile(r"(\D*?[^\W\d_])(?:[\W_]*\d|[\W_]+[0-9a-f]{6})"),  # heron_12, heron12, heron.af39c2
     re.compile(r".*\d[\W_]*([^\W\d_]\D*)$"),  # 012_heron
@@ -36,11 +40,13 @@ def read_places(folders: set[Folder], stated: list[str]) -> dict[Folder, Place]:
                 children[folder[depth]].append(folder)
         inside = {n: {f[depth + 1] for f in fs if f[depth + 1 :]} for n, fs in children.items()}
         splits = {} if place.split or place.stranger else _splits_among(inside, stated)
-        others = len(children) - len(splits)
+        others, rests = len(children) - len(splits), {split_in(name)[1] for name in splits}
         for name, below in children.items():
             repeats = place.split and split_in(name)[0] == place.split
             if name in splits:
                 inner = place._replace(split=splits[name])
+                if 1 < len(rests - {""}) < len(splits) and not inside[name]:  # As in `train_cats`.
+                    inner = inner._replace(levels=(*place.levels, split_in(name)[1] or name))
             elif "train" in splits.values():
                 inner = place._replace(stranger=name)
             elif others == 1 and (is_role(name) or repeats or (splits and inside[name])):
@@ -67,10 +73,14 @@ def _splits_among(inside: dict[str, set[str]], stated: list[str]) -> dict[str, s
             holds = any(named[n][1] == rest or inside[n] & inside[name] for n in kin)
         else:
             siblings = inside.keys() - {name}
+            classes = {inner for inner in inside[name] if not split_in(inner)[0]}
+            # `train/red` beside `bus/old` and `bus/new` is a class with folders of its own.
+            rivalled = any(len(inside[n]) > 1 and inside[n].isdisjoint(classes) for n in siblings)
             holds = (
                 bool(kin or splits or words(name)[1:])
                 or all(map(is_role, siblings))
-                or (len(inside[name]) > 1 and (len(siblings) < 2 or split != "train"))
+                or (len(inside[name]) > 1 and split != "train")
+                or (len(inside[name]) > 1 and len(siblings) < 2 and not rivalled)
             ) and not any(
                 re.fullmatch(f"(in|no[nt]?).?{re.escape(fold(name))}", fold(n)) for n in siblings
             )
@@ -101,7 +111,7 @@ def folder_rivals(places: dict[Item, Place]) -> list[Labelling]:
         [(largest, size)] = held.most_common(1)
         crossed = sum(len(parents[name]) > 1 for name in names) > len(names) / 2
         crossed &= held.total() > sizes.total() / 2
-        container = is_role(largest[-1]) or any(split_in(largest[-1])[:1])
+        container = is_role(largest[-1]) or split_in(largest[-1])[0]
         dates = all(re.match(r"(19|20)\d\d", name) for name in names)
         if (crossed and not dates) or size > (0.5 if container else 0.9) * sizes.total():
             rivals.append(by_folder(places, level + 1))
@@ -122,11 +132,12 @@ def by_name(places: dict[Item, Place]) -> tuple[Labelling, Literal["clear", "pos
         if len(counts) > 1 and counts.total() >= max(len(judged) / 2, 2 * len(counts)):
             idle = sum(count for name, count in counts.items() if count == 1 or _is_idle(name))
             if idle <= 0.1 * counts.total():
+                tried[-1].labels = {i: c for i, c in labels.items() if not CAMERAS.fullmatch(c)}
                 codes = all(len(name) <= 4 and name.isupper() for name in counts)
                 return tried[-1], "possible" if codes or pattern is NAME_PATTERNS[-1] else "clear"
     return max(tried, key=lambda one: (len(set(one.labels.values())) > 1, len(one.labels))), "no"
 
 
 def _is_idle(name: str) -> bool:
-    camera = CAMERAS.fullmatch(name) and not name.isdigit()
-    return bool(camera or is_role(name) or split_in(name)[0] in ("test", "val"))
+    counter = CAMERAS.fullmatch(name) or re.fullmatch(r"(?i)_?(frame|scan|\D)", name)
+    return bool(counter or is_role(name) or split_in(name)[0] in ("test", "val"))

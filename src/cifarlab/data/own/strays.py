@@ -16,7 +16,8 @@ from cifarlab.data.own.names import is_role
 from cifarlab.data.settings import DataSettings
 
 MASK_WORDS = r"masks?|seg\w*|gt|ground.?truth|trimaps?|annotations?|labels?"
-_MARKED = re.compile(f"(?i)(.+?)[ ._-]({MASK_WORDS})")
+# A photo may have several masks, `7_mask` and `7_mask_1`, but `with_mask_1` is a photo.
+_MARKED = re.compile(rf"(?i)(.+?)[ ._-]({MASK_WORDS})|(.+?[\d)])[ ._-]({MASK_WORDS})[ _-]?\d")
 SAMPLES = 4
 
 Kind = tuple[str, str]  # A folder, and how the names end.
@@ -49,8 +50,8 @@ def drop_masks(root: Path, files: list[Item], now: DataSettings) -> None:
     for item in files:
         folder, _, base = item.name.rpartition("/")
         stem = base.rpartition(".")[0] or base
-        if not stem[-1].isdigit() and (marked := _MARKED.fullmatch(stem)):
-            stem = marked[1]
+        if not stem[-2:].isdigit() and (marked := _MARKED.fullmatch(stem)):
+            stem = marked[1] or marked[3]
         kinds[folder, base[len(stem) :]][stem] = item
     homes = defaultdict(list)
     for kind, members in kinds.items():

@@ -14,6 +14,8 @@ from cifarlab.data.own.names import fold, is_role, split_in, split_of, stated_sp
 from cifarlab.data.own.table import Table
 from cifarlab.data.settings import DataSettings
 
+UNSORTED = re.compile(r"(?i)_?(un(sorted|labell?ed)|to.?(sort|label))")
+
 Chosen = list[tuple[Table, str]]
 
 
@@ -23,8 +25,11 @@ class Scales:
         self.images = [item for item, place in places.items() if not place.stranger]
         self.folders = paths.by_folder(places, 1)
         self.sizes = Counter(filter(None, map(self.folders.labels.get, self.images)))
-        in_roles = sum(size for name, size in self.sizes.items() if is_role(name))
-        self.trusted = len(self.sizes) > 1 and 2 * in_roles < self.sizes.total()
+        # Folders are believed if most training images lie in ones that may name a class.
+        idle = {name for name in self.sizes if is_role(name) or paths.DATE_OR_ROLL.fullmatch(name)}
+        loose = sum(not places[i].levels and i.split in (None, "train") for i in self.images)
+        classed = sum(size for name, size in self.sizes.items() if name not in idle)
+        self.trusted = len(self.sizes) > 1 and 2 * classed > self.sizes.total() + loose
         self.used: Chosen = []  # The tables that the labels came from.
         self.passed_over: list[Labelling] = []
 
@@ -69,23 +74,24 @@ class Scales:
         table = columns.labelling(sure, {"label_column": sure[0][1]})
         if sure[0][1] == columns.ONE_HOT:
             table.answer = {"labels": literal(sure[0][0].name)}
-        both = [
-            (c, self.folders.labels[i]) for i, c in table.labels.items() if i in self.folders.labels
-        ]
+        both = _pairs(table, self.folders)
         homes = {self.places[item].split for item in table.labels}
         few = 2 * len(table.labels) < sum(self.places[item].split in homes for item in self.images)
         if few and (both if self.trusted else paths.by_name(self.places)[1] == "clear"):
             return None  # Notes on a few images.
         if not self.trusted or not both:
             return self._take(sure)
-        meanings = dict(both)
-        if len(meanings) > 1 and columns.same_classes(*map(list, zip(*both, strict=True))):
+        meanings = dict(both.keys())
+        if len(meanings) > 1 and columns.same_classes(both):
             taken = self._take(sure)
-            if all(map(str.isdigit, meanings)) or len(both) < len(self.folders.labels):
+            if all(map(str.isdigit, meanings)) or both.total() < len(self.folders.labels):
                 taken.labels = {i: meanings.get(c, c) for i, c in taken.labels.items()}
                 taken.labels |= self.folders.labels
             return taken
-        if sum(fold(cell) == fold(folder) for cell, folder in both) >= 0.8 * len(both):
+        if (
+            sum(fold(cell) == fold(folder) for cell, folder in both.elements())
+            >= 0.8 * both.total()
+        ):
             taken = self._take(sure)  # It corrects the folders.
             taken.labels = self.folders.labels | taken.labels
             return taken
@@ -109,11 +115,7 @@ class Scales:
                     self.passed_over.append(table)
             if rivals:
                 raise self._doubt([self.folders, *rivals])
-            for name in self.sizes:
-                if split_in(name) == ("test", "") and not stated_split(name, self.now.splits):
-                    held: Answer = {"splits": [f"{literal(name)}:test"]}
-                    options = [self.folders.option(), ("The test set", held)]
-                    raise DoubtError(f"Is {name!r} a class?", options, self.now)
+            self._ask_about_odd_folders()
             return self.folders
 
         lists = [t for t in self.tables if not t.columns and not split_of(t.name, self.now.splits)]
@@ -133,6 +135,17 @@ class Scales:
             return rivals[0]
         doubtful = [self.folders, *rivals] if len(self.sizes) > 1 else rivals
         return self._decide(doubtful, maybe, self.tables) if doubtful or maybe else self.folders
+
+    def _ask_about_odd_folders(self) -> None:
+        for name in self.sizes:
+            other: tuple[str, Answer]
+            if split_in(name) == ("test", "") and not stated_split(name, self.now.splits):
+                other = "The test set", {"splits": [f"{literal(name)}:test"]}
+            elif UNSORTED.fullmatch(name):
+                other = "No examples", {"exclude": [f"{literal(name)}/*"]}
+            else:
+                continue
+            raise DoubtError(f"Is {name!r} a class?", [self.folders.option(), other], self.now)
 
     def _decide(
         self, rivals: list[Labelling], maybe: dict[str, Chosen], tables: list[Table]
@@ -175,7 +188,7 @@ def _pairs(first: Labelling, second: Labelling) -> Counter[tuple[str, str]]:
 
 def _same(first: Labelling, second: Labelling) -> bool:
     pairs = _pairs(first, second)
-    return bool(pairs) and columns.same_classes(*map(list, zip(*pairs, strict=True)))
+    return bool(pairs) and columns.same_classes(pairs)
 
 
 def _crosses(first: Labelling, second: Labelling) -> bool:
