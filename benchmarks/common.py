@@ -10,7 +10,7 @@ from pathlib import Path
 from cifarlab.base.cache import cache_folder
 from cifarlab.base.files import Json, fingerprint
 from cifarlab.base.workspace import state_folder
-from cifarlab.config.check import Params, check_params
+from cifarlab.config.schema import Params, check_params
 from cifarlab.config.recipes import recipe_values
 from cifarlab.data.dataset import Dataset
 from cifarlab.data.preprocess import preprocess

@@ -11,6 +11,7 @@ from benchmarks.common import dataset, recipe
 from benchmarks.stock import IMAGES
 from cifarlab.base.backend import tf
 from cifarlab.base.files import Json
+from cifarlab.base.parallel import usual_threads
 from cifarlab.config.schema import check_params
 from cifarlab.evaluation.metrics import accuracy
 from cifarlab.training import device
@@ -21,7 +22,7 @@ from cifarlab.training.shipping import shipped_model
 def main(name: str, seed: int, changes: Json) -> None:
     params = recipe(name, changes)
     data, job = dataset(params), check_params(params).job(params["models"][0], seed)
-    device.configure(device.usual_threads())
+    device.configure(usual_threads())
     ticks: list[float] = []
     trained = train(job, data, on_step=lambda *_: ticks.append(time.perf_counter()))
 

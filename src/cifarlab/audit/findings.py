@@ -60,5 +60,5 @@ def _left_out_twins(ledger: Path) -> Iterator[Finding]:
     """Preprocessing has dropped exact copies, and those that leaked between splits."""
     with reading(ledger), ledger.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
-            if row.get("twin"):
+            if row["twin"]:
                 yield Finding(row["file"], "", "duplicate", row["label"], "", 1.0, row["twin"])

@@ -6,10 +6,13 @@ while nothing has changed it repeats its last answer, and imports next to nothin
 
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from cifarlab.base.code import imported, model_folders
+from cifarlab.base.errors import UserError
 from cifarlab.base.files import Json, fingerprint, read_json, sha256, write_text
 from cifarlab.base.workspace import PACKAGE, PARAMS_FILE, STAMPS, state_folder
 from cifarlab.data.fingerprint import source_digest
@@ -36,7 +39,9 @@ def _work_out() -> Json:
     from cifarlab.pipeline.plan import plan
 
     before = _state([])
-    tasks = plan(read_params())
+    params = read_params()
+    _check_out(params.data.source)
+    tasks = plan(params)
     used = {name: list(map(str, task.files())) for name, task in tasks.items()}
     files = _digests({path: None for paths in used.values() for path in paths})
     stamps = {
@@ -46,6 +51,16 @@ def _work_out() -> Json:
     code = list(map(str, imported({m for task in tasks.values() for m in task.modules}).values()))
     state = _state(code) if _state([]) == before else None  # Else it was edited meanwhile.
     return {"state": state, "code": code, "files": files, "stamps": stamps}
+
+
+def _check_out(source: Path) -> None:
+    """A queued experiment's copy of the project gets the data as `dvc add` last recorded it."""
+    pointers = (Path(f"{path}.dvc") for path in (source, *source.parents))
+    if not source.exists() and (pointer := next(filter(Path.is_file, pointers), None)):
+        print(f"Taking {source} as {pointer} records it.", flush=True)
+        command = [sys.executable, "-m", "dvc", "checkout", "--quiet", "--", str(pointer)]
+        if subprocess.run(command, check=False).returncode:
+            raise UserError(f"DVC's cache lacks {source}. Run `dvc pull {pointer}`.")
 
 
 def _state(code: list[str]) -> str:

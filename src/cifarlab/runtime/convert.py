@@ -1,6 +1,7 @@
 """Turns a Keras model into an ONNX graph."""
 
 import logging
+import os
 import warnings
 from typing import Any
 
@@ -14,6 +15,8 @@ from cifarlab.runtime.graph import Graph
 def to_onnx(model: keras.Model, outputs: dict[str, Any]) -> bytes:
     """`outputs` names tensors that follow from the model's input. The graph is known to run."""
     logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+    # Or it copies the whole graph for each of its passes: gigabytes, for a pretrained network.
+    os.environ["TF2ONNX_CATCH_ERRORS"] = "FALSE"
     named = keras.Model(model.input, outputs)
     try:
         with quiet(repeat=False), warnings.catch_warnings(action="ignore"):

@@ -70,7 +70,7 @@ class Predictor:
         """The probabilities, and which images are doubtful or unlike the training data."""
         probabilities = softmax(outputs["logits"] / self.card.temperature)
         unsure = probabilities.max(axis=1) < self.card.least_confidence
-        if "known" in self.arrays:
+        if "known" in self.arrays and "features" in outputs:
             unsure |= likeness(outputs["features"], self.arrays["known"]) < self.card.least_likeness
         return probabilities, unsure
 

@@ -7,18 +7,9 @@ import platform
 from pathlib import Path
 
 from cifarlab.base.backend import tf
-from cifarlab.base.errors import UserError
-from cifarlab.base.parallel import cores
 from cifarlab.training.settings import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-def usual_threads() -> int:
-    chosen = os.getenv("CIFARLAB_THREADS", "")
-    if chosen and not (chosen.isdigit() and int(chosen)):
-        raise UserError(f"CIFARLAB_THREADS is {chosen!r}. Set it to a whole number above 0.")
-    return int(chosen or cores())
 
 
 @functools.cache
