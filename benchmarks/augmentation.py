@@ -16,7 +16,7 @@ BATCH, BATCHES = 128, 30
 def main() -> None:
     values = recipe("reference-strided-augmented")["augment"]
     settings = AugmentSettings(**values)
-    images = np.array(dataset(recipe("default")).split("train").images[:BATCH])
+    images = dataset(recipe("default")).normalized(np.arange(BATCH))
     flow = ImageDataGenerator(
         rotation_range=settings.rotation,
         width_shift_range=settings.shift,

@@ -10,8 +10,8 @@ from pathlib import Path
 from cifarlab.base.cache import cache_folder
 from cifarlab.base.files import Json, fingerprint
 from cifarlab.base.workspace import state_folder
-from cifarlab.config.schema import Params, check_params
 from cifarlab.config.recipes import recipe_values
+from cifarlab.config.schema import Params, check_params
 from cifarlab.data.dataset import Dataset
 from cifarlab.data.preprocess import preprocess
 from cifarlab.data.public.download import download

@@ -12,8 +12,10 @@ from distributed import Client, LocalCluster, get_worker
 from rich.console import Console
 from rich.live import Live
 
-from benchmarks.common import recipe
+from benchmarks.common import dataset, recipe
 from cifarlab.base.files import Json
+from cifarlab.pipeline.provenance import provenance
+from cifarlab.runs.records import Start
 from cifarlab.sweep.command import PRIVATE_CLUSTER
 from cifarlab.sweep.driver import Driver
 from cifarlab.sweep.records import Records
@@ -69,9 +71,11 @@ def main(folder: Path) -> None:
     addresses: multiprocessing.Queue[str] = multiprocessing.Queue()
     multiprocessing.Process(target=host_workers, args=[addresses], daemon=True).start()
     space = Space(Path("sweeps/example.yaml"), recipe("default", {"train.epochs": EPOCHS}))
+    data = dataset(recipe("default")).info
     os.environ["DVC_ROOT"] = str(folder)
     search = Search(space, TRIALS, folder / "journal")
-    parent = search.study.user_attrs | {"name": "simulation", "data": {"name": "none"}}
+    facts: Json = {"name": "simulation", "versions": {}, "job": {}, "data": data}
+    parent = Start(**search.study.user_attrs, **facts, provenance=provenance(""))
     with Client(addresses.get()) as client:
         records = Records(search, parent, Logbook(), Live(console=Console(quiet=True)))
         Driver(client, search, lambda worker: shared.wait).run(records.update)

@@ -1,6 +1,7 @@
 import json
 import shlex
 import zipfile
+from contextlib import suppress
 
 import pytest
 from dvc.utils.hydra import apply_overrides
@@ -293,7 +294,11 @@ def test_a_doubt_offers_the_right_reading_ready_to_paste(expected, tables, tmp_p
     with pytest.raises(DoubtError) as doubt:
         layout(tmp_path / "data", expected, tables)
     offered = answers(doubt.value)
-    assert [layout(tmp_path / "data", **keys) for keys in offered].count(expected) == 1
+    readings = []
+    for keys in offered:
+        with suppress(DoubtError):  # A wrong answer may raise another question.
+            readings.append(layout(tmp_path / "data", **keys))
+    assert readings.count(expected) == 1
 
     (params := tmp_path / "params.yaml").write_text(DataSettings().model_dump_json())
     for line, keys in zip(str(doubt.value).splitlines()[2::2], offered, strict=True):

@@ -50,7 +50,8 @@ def test_an_upgrade_keeps_the_results_the_parameters_and_own_models(released):
 
     project.run("git", "commit", "--message", "Upgrade")
     project.run("dvc", "exp", "run", "-n", "after", "-S", "preprocess.folds=0")
-    assert {"before", "after"} <= set(project.run("dvc", "exp", "list", "--all").split())
+    listed = project.run("dvc", "exp", "list", "--all-commits", "--name-only")
+    assert {"before", "after"} <= set(listed.split())
     earlier = project.run("cifarlab", "predict", picture, "--model", "before")
     assert earlier.splitlines()[1:] == answer.splitlines()[1:]
     first, second = project.runs()

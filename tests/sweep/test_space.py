@@ -1,9 +1,9 @@
 import optuna
 import pytest
-from cifarlab.config.check import check_params
 from helpers import DEFAULTS, REPOSITORY
 
 from cifarlab.base.errors import UserError
+from cifarlab.config.schema import check_params
 from cifarlab.sweep.search import Search
 from cifarlab.sweep.space import Space
 

@@ -13,7 +13,7 @@ def summarize(results: list[Result], test_labels: np.ndarray) -> dict[str, Stand
     ranked, p_values = rank(results), {}
     if results[0].val_accuracy is not None:
         hits = {
-            model: sum(run.test_probabilities().argmax(axis=1) == test_labels for run in runs)
+            model: np.sum([run.test_probabilities().argmax(1) == test_labels for run in runs], 0)
             for model, runs in ranked.items()
         }
         leader, *others = ranked

@@ -31,7 +31,8 @@ def evaluate(classifier: Classifier, source: DataSettings) -> Json:
     number = {fold(name): position for position, name in enumerate(classifier.classes)}
     trained_on = classifier.predictor.arrays.get("trained_on", np.empty(0, np.uint64))
     known, unknown, repeats = set(trained_on.tolist()), Counter[str](), 0
-    rows, judged, taken, seen = [], [], set(), 0
+    rows, taken, seen = [], set(), 0
+    judged: list[tuple[np.ndarray, np.ndarray]] = []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as pool:
         images = labelled_images(source, classifier.size, classifier.preparation, Path(scratch))
         while piece := list(itertools.islice(images, 4 * PIXELS_PER_PIECE // classifier.size**2)):

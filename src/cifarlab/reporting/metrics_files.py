@@ -1,12 +1,10 @@
 """What `dvc metrics` and `dvc plots` read, and git keeps."""
 
-import csv
-import io
 from collections import Counter
 from pathlib import Path
 
-from cifarlab.base.files import write_json, write_text
-from cifarlab.base.text import spreadsheet_text
+from cifarlab.base.files import write_json
+from cifarlab.base.text import write_csv
 from cifarlab.runs.records import Standing
 from cifarlab.runs.results import Result
 
@@ -27,20 +25,11 @@ def write_metrics(
         ]
         if loss is not None
     ]
-    _write_csv(
-        folder / "curves.csv", [("model", "run", "split", "epoch", "accuracy", "loss"), *curves]
-    )
+    write_csv(folder / "curves.csv", ("model", "run", "split", "epoch", "accuracy", "loss"), curves)
 
     counts: Counter[tuple[str, str, str]] = Counter()  # Summed over seeds.
-    names = [spreadsheet_text(name) for name in classes]
     for run in results:
         for actual, predicted, images in run.scores.confusion:
-            counts[run.model, names[actual], names[predicted]] += images
+            counts[run.model, classes[actual], classes[predicted]] += images
     cells = [(*cell, images) for cell, images in counts.items()]
-    _write_csv(folder / "confusion.csv", [("model", "actual", "predicted", "images"), *cells])
-
-
-def _write_csv(path: Path, rows: list[tuple[object, ...]]) -> None:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    write_text(path, text.getvalue())
+    write_csv(folder / "confusion.csv", ("model", "actual", "predicted", "images"), cells)

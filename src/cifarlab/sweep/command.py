@@ -53,10 +53,10 @@ def run_sweep(root: Path, path: Path, trials: int | None, scheduler: str | None)
         parcels = code_parcel(root, modules, list(space.base.values())), data_parcel(data)
 
         def prepare(worker: str) -> Callable[[Json, str], Json]:
-            places = (
-                [p.deliver(client, worker) for p in parcels] if scheduler else [root, data.folder]
-            )
-            return functools.partial(remote.run_trial, *map(str, places))
+            if not scheduler:
+                return functools.partial(remote.run_trial, str(root), str(data.folder))
+            code, arrays = (parcel.deliver(client, worker) for parcel in parcels)
+            return functools.partial(remote.run_trial, code, arrays)
 
         identity = [space.file.model_dump(exclude={"trials"}), params, [p.name for p in parcels]]
         with _journal(f"{path.stem}-{fingerprint(identity)}") as journal:

@@ -37,9 +37,7 @@ class Watcher:
 @dataclasses.dataclass(frozen=True)
 class Fitted:
     predictor: Predictor
-    save: Callable[
-        [Path, float], Json
-    ]  # Writes the Keras file at a temperature. Returns its sizes.
+    save: Callable[[Path, float], Json]  # Writes the Keras file at a temperature; gives its sizes.
     parts: list[Part]
     logits: np.ndarray  # Of the held-out images, part after part.
     history: list[Epoch]

@@ -50,6 +50,8 @@ def list_folder(root: Path, names: list[str], now: DataSettings, fewest_classes:
         tables = _tables(root, others, list(places), now, listing.notes)
 
     scales = Scales(places, tables, now)
+    if not tables:  # The classes are in doubt for as long as the splits are.
+        _ask_about_strangers(places, scales.folders.labels, now)
     chosen = scales.choose()
     listing.labels_from, labels = chosen.origin, _unify_spellings(chosen.labels)
     for rival in scales.passed_over:
@@ -134,10 +136,9 @@ def _tables(
     return tables
 
 
-def _settle(
-    places: dict[Item, Place], labels: dict[Item, str], tables: list[Table], now: DataSettings
+def _ask_about_strangers(
+    places: dict[Item, Place], labels: dict[Item, str], now: DataSettings
 ) -> None:
-    """Give the images their labels, unless it is open which split they are in."""
     classes = {label for item, label in labels.items() if not places[item].stranger}
     strangers = {
         str(place.stranger)
@@ -148,8 +149,15 @@ def _settle(
         without: Answer = {"exclude": [f"{literal(name)}/*" for name in sorted(strangers)]}
         more = [("No examples", without)]
         if {place.split for place in places.values()} <= {"train", None}:
-            more.append(("A class, and so is `train`", {"splits": ["*:none"]}))
+            more.append(("A class, and so is `train`", {"splits": ["*:none"], "labels": "folders"}))
         raise ask_split(sorted(strangers), "beside the splits", now, *more)
+
+
+def _settle(
+    places: dict[Item, Place], labels: dict[Item, str], tables: list[Table], now: DataSettings
+) -> None:
+    """Give the images their labels, unless it is open which split they are in."""
+    _ask_about_strangers(places, labels, now)
     unsplit = [t.name.rpartition("/")[2] for t in tables if not any(i.split for i in t.items)]
     if unsplit and any("train" in table.splits for table in tables):
         raise ask_split(unsplit, "beside the training table", now)

@@ -17,7 +17,7 @@ from cifarlab.data.settings import DataSettings
 
 MASK_WORDS = r"masks?|seg\w*|gt|ground.?truth|trimaps?|annotations?|labels?"
 # A photo may have several masks, `7_mask` and `7_mask_1`, but `with_mask_1` is a photo.
-_MARKED = re.compile(rf"(?i)(.+?)[ ._-]({MASK_WORDS})|(.+?[\d)])[ ._-]({MASK_WORDS})[ _-]?\d")
+_MARKED = re.compile(rf"(?i)(.+?)[ ._-]({MASK_WORDS})|(.*?[\d)])[ ._-]({MASK_WORDS})[ _-]?\d")
 SAMPLES = 4
 
 Kind = tuple[str, str]  # A folder, and how the names end.
