@@ -22,16 +22,14 @@ def oddness(features: np.ndarray, groups: np.ndarray, known: np.ndarray) -> np.n
 
 def spread_and_sharpness(pixels: np.ndarray) -> np.ndarray:
     """Sharpness is the strongest fine detail beside the coarse, whatever the contrast."""
-    grey = pixels[..., 1].astype(np.float32)
+    grey, stride = pixels[..., 1], pixels.shape[1] // 32  # Some 32 rows and columns are enough.
+    lines = np.hstack([grey[:, ::stride], grey.swapaxes(1, 2)[:, ::stride]]).astype(np.float32)
 
     def detail(step: int) -> np.ndarray:
-        across = grey[:, :, 2 * step :] + grey[:, :, : -2 * step] - 2 * grey[:, :, step:-step]
-        down = grey[:, 2 * step :] + grey[:, : -2 * step] - 2 * grey[:, step:-step]
-        return np.sqrt(np.square(across).mean(axis=(1, 2)) + np.square(down).mean(axis=(1, 2)))
+        bends = lines[:, :, 2 * step :] + lines[:, :, : -2 * step] - 2 * lines[:, :, step:-step]
+        return np.sqrt(2 * np.square(bends).mean(axis=(1, 2)))
 
-    spread = (
-        pixels[:, ::2, ::2].reshape(len(pixels), -1, 3).std(axis=1, dtype=np.float32).max(axis=1)
-    )
+    spread = np.max([pixels[:, ::2, ::2, c].std((1, 2), np.float32) for c in range(3)], axis=0)
     return np.column_stack([spread, detail(1) / np.maximum(detail(4), 1e-3)])
 
 

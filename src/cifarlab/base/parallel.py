@@ -1,11 +1,13 @@
 """Work on every core."""
 
+import functools
 import gc
 import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from cifarlab.base.errors import UserError
@@ -17,6 +19,13 @@ def cores() -> int:
     """Those that this process may use, which on a cluster are fewer than the machine has."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return allowed or 1
+
+
+@functools.cache
+def cpu_has(flag: str) -> bool:
+    """False where the system does not say."""
+    facts = Path("/proc/cpuinfo")
+    return facts.exists() and flag in facts.read_text()
 
 
 def tune_process() -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cifarlab.base import cache
-from cifarlab.base.parallel import usual_threads
+from cifarlab.base.parallel import cpu_has, usual_threads
 from cifarlab.base.progress import with_progress
 
 T = TypeVar("T")
@@ -30,8 +30,8 @@ class Graph:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        # Without it, int8 products overflow on processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if not cpu_has("avx512_vnni"):  # Sums of int8 products would overflow. It halves the speed.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
 
     @functools.cached_property

@@ -4,9 +4,9 @@ import ctypes
 import functools
 import os
 import platform
-from pathlib import Path
 
 from cifarlab.base.backend import tf
+from cifarlab.base.parallel import cpu_has
 from cifarlab.training.settings import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -41,10 +41,8 @@ def has_amx() -> bool:
     return _uses("amx_bf16") and (limit in ("DEFAULT", "ALL") or "AMX" in limit)
 
 
-@functools.cache
 def _uses(flag: str) -> bool:
-    cpu = Path("/proc/cpuinfo")
-    return cpu.exists() and flag in cpu.read_text() and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0"
+    return cpu_has(flag) and os.getenv("TF_ENABLE_ONEDNN_OPTS") != "0"
 
 
 def strategy() -> tf.distribute.Strategy:
