@@ -35,6 +35,7 @@ def said(first=None, data=None, training=None, scores=None, **others):
         ("a rough figure", {"first": standing(reach=0.09)}),
         ("a rough figure", {"data": {"counts": {"train": 99, "val": 9, "test": 50}}}),
         ("not clearly better than guessing", {"scores": {"majority_baseline": 0.895}}),
+        ("Do not trust the higher validation", {"first": standing(val=0.99, test=0.8)}),
         ("Rare classes fare worse", {"first": standing(balanced_accuracy=0.6)}),
         ("lack 1 of the classes", {"scores": {"support": [0, 5]}}),
         ("nothing validated it", {"first": standing(val=None)}),

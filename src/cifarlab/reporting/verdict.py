@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from cifarlab.data.dataset import DataInfo
 from cifarlab.evaluation.curves import Diagnosis, diagnose
+from cifarlab.evaluation.statistics import wilson_interval
 from cifarlab.reporting.findings import Findings
 from cifarlab.reporting.leaderboard import against_leader
 from cifarlab.runs.records import Standing
@@ -31,9 +32,12 @@ class Verdict:
 
 
 def diagnosis(run: Result, chance: float) -> Diagnosis:
+    return diagnose(run.training.history, chance, _validated(run))
+
+
+def _validated(run: Result) -> int:
     counts = run.training.data.counts
-    validated = counts["val"] + (counts["train"] if run.training.folds else 0)
-    return diagnose(run.training.history, chance, validated)
+    return counts["val"] + (counts["train"] if run.training.folds else 0)
 
 
 def judge(
@@ -98,6 +102,11 @@ def _certainty(row: Standing, run: Result, data: DataInfo) -> Iterator[str]:
     yield f"On more images like these, expect {low:.1%} to {high:.1%} (the 95% range)."
     if high - low > WIDE_RANGE or data.counts["test"] < FEW_TESTS:
         yield f"With only {data.counts['test']:,} test images, that is a rough figure."
+    if row.val_accuracy is not None and _validation_flatters(row.val_accuracy, high, run):
+        yield (
+            "Do not trust the higher validation figure: either the test images differ from the "
+            "rest, or the rest hold several shots of one subject, which data.group_column can join."
+        )
     yield f"Always guessing the most common class gets {baseline:.1%}."
     if row.test_accuracy - row.balanced_accuracy > UNEVEN:
         yield f"Rare classes fare worse: the mean over classes is {row.balanced_accuracy:.1%}."
@@ -108,6 +117,10 @@ def _certainty(row: Standing, run: Result, data: DataInfo) -> Iterator[str]:
     else:
         points = 100 * row.test_accuracy_std
         yield f"These are means over seeds, whose standard deviation is {points:.1f} points."
+
+
+def _validation_flatters(accuracy: float, test_high: float, run: Result) -> bool:
+    return wilson_interval(accuracy, _validated(run))[0] > test_high
 
 
 def _shipped(row: Standing, run: Result) -> Iterator[str]:
