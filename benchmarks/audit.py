@@ -29,7 +29,7 @@ def spoiled(truth: np.ndarray, features: np.ndarray, kind: str, seed: int) -> np
     other = {
         "clean": truth,
         "random": (truth + rng.integers(1, classes, len(truth))) % classes,
-        "similar": (centres @ centres.T - 2 * np.eye(classes)).argmax(axis=1)[truth],
+        "similar": (centres @ centres.T - 3 * np.eye(classes)).argmax(axis=1)[truth],
     }[kind]
     return np.where(rng.permutation(len(truth)) < len(truth) // 10, other, truth)
 

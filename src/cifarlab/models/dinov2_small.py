@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cifarlab.models.pretrained.backbone import Backbone, Ops, PretrainedOptions, Weights
+from cifarlab.models.pretrained.bicubic import bicubic
 
 Options = PretrainedOptions
 
@@ -46,13 +47,9 @@ def define(ops: Ops, images: Any, weights: Weights, size: int) -> tuple[Any, Any
 
 
 def _resampled(grid: np.ndarray, side: int) -> np.ndarray:
-    """A square of position vectors at another size, by PyTorch's bicubic rule."""
+    """A square of position vectors at another size."""
     old = math.isqrt(len(grid))
-    centres = (np.arange(side) + 0.5) * old / side - 0.5
-    taps = np.floor(centres)[:, None] + np.arange(-1, 3)
-    d = np.abs(taps - centres[:, None])
-    shares = np.where(d <= 1, (1.25 * d - 2.25) * d * d + 1, -0.75 * (((d - 5) * d + 8) * d - 4))
-    mix = (shares[..., None] * (taps.clip(0, old - 1)[..., None] == np.arange(old))).sum(axis=1)
+    mix = bicubic(old, side)
     square = np.einsum("ia,abw,jb->ijw", mix, grid.reshape(old, old, -1), mix, optimize=True)
     return square.reshape(side * side, -1).astype(np.float32)
 

@@ -21,6 +21,7 @@ class Contender:
     keys: frozenset[str]  # Of all its seeds.
     answers: Answers
     rivals: int  # The models that it was chosen over.
+    seeds: list[int]
 
     @property
     def model(self) -> str:
@@ -74,6 +75,7 @@ def changes(root: Path, a: Contender, b: Contender) -> dict[str, str]:
     def facts(side: Contender) -> Json:
         data, source = side.training.data, side.training.provenance
         return side.settings | {
+            "seeds": side.seeds,
             "data.source": data.source,
             "images": sum(data.counts.values()),
             "cifarlab": source.version,
@@ -113,4 +115,5 @@ def _contender(root: Path, revision: Revision, name: str, model: str, split: str
         raise UserError(f"{name} has no validation images. Give {revision.name}:MODEL and --test.")
     training, keys = leader[0].training, frozenset(seed.training.key for seed in leader)
     answers = Answers(training.data.classes, [getattr(seed, split) for seed in seeds])
-    return Contender(name, revision, training, keys, answers, len(rivals))
+    numbers = sorted(seed.training.job["seed"] for seed in leader)
+    return Contender(name, revision, training, keys, answers, len(rivals), numbers)

@@ -44,5 +44,5 @@ class Backbone:
         """From pixels that are normalized by `mean` and `std`."""
         wanted = max(image_size, SMALLEST_SIZE) if options.size == "auto" else options.size
         size = round(wanted / self.patch) * self.patch
-        images = pixels if size == image_size else ops.resize(pixels, size)
+        images = pixels if size == image_size else ops.resize(pixels, image_size, size)
         return self.define(ops, images, weights, size)

@@ -4,6 +4,7 @@ import numpy as np
 
 from cifarlab.base.backend import keras
 from cifarlab.models import Tensor
+from cifarlab.models.pretrained.bicubic import bicubic
 
 layers, ops = keras.layers, keras.ops
 
@@ -15,8 +16,11 @@ def _holding(layer: keras.Layer, x: Tensor, *weights: np.ndarray) -> Tensor:
 
 
 class KerasOps:
-    def resize(self, x: Tensor, size: int) -> Tensor:
-        return layers.Resizing(size, size)(x)
+    def resize(self, x: Tensor, old: int, new: int) -> Tensor:
+        for last in ((3, 1, 2), (1, 3, 2)):  # The width comes last, and then the height.
+            stretch = layers.Dense(new, use_bias=False, trainable=False)
+            x = _holding(stretch, layers.Permute(last)(x), bicubic(old, new).T)
+        return layers.Permute((3, 2, 1))(x)
 
     def convolve(self, x: Tensor, name: str, kernel: np.ndarray, stride: int, pad: int) -> Tensor:
         filters, _, side, _ = kernel.shape

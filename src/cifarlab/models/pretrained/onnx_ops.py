@@ -6,6 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from cifarlab.models.pretrained.backbone import Backbone, PretrainedOptions, Weights
+from cifarlab.models.pretrained.bicubic import bicubic
 
 FUSED = "com.microsoft"
 
@@ -49,8 +50,9 @@ class OnnxOps:
         self.nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def resize(self, x: str, size: int) -> str:
-        return self.node("Resize", x, "", "", np.array([1, 3, size, size]), mode="linear")
+    def resize(self, x: str, old: int, new: int) -> str:
+        mix = bicubic(old, new).astype(np.float32)
+        return self.node("MatMul", self.node("MatMul", mix, x), mix.T)
 
     def convolve(self, x: str, name: str, kernel: np.ndarray, stride: int, pad: int) -> str:
         return self.node("Conv", x, kernel, strides=[stride] * 2, pads=[pad] * 4)
