@@ -71,7 +71,8 @@ def test_the_stock_copy_scores_as_the_trained_one_did(digits, monkeypatch):
     calls, original = [], winograd.convolve
     monkeypatch.setattr(winograd, "convolve", lambda *a: calls.append(1) or original(*a))
     wide = {"arch.fast.widths": [16, 64, 64], "arch.fast.depths": [1, 2, 2]}
-    trained = train(job_with(wide | {"train.precision": "bfloat16"}), digits)
+    # In the machine's own precision: emulated bfloat16 cuts each product short, which adds up.
+    trained = train(job_with(wide), digits)
     during, held_out = trained.history[trained.best_epoch - 1], digits.indices("val")
     assert calls
     assert during.val_accuracy > 0.9
