@@ -1,4 +1,4 @@
-# 90% on CIFAR-10, from one view of each image. Times are in docs/performance.md.
+# About 90% on CIFAR-10, from one view of each image. Times are in docs/performance.md.
 models: [fast]
 train:
   epochs: 7

@@ -1,4 +1,4 @@
-# 94% on CIFAR-10, from all 50,000 images and six views. Times are in docs/performance.md.
+# About 94% on CIFAR-10, from all 50,000 images and six views. Times are in docs/performance.md.
 models: [fast]
 preprocess: {validation_fraction: 0}
 train:

@@ -1,4 +1,4 @@
-# 94% on CIFAR-10, from a head on frozen features. Times are in docs/performance.md.
+# Aims at 94% on CIFAR-10, from a head on frozen features. Times are in docs/performance.md.
 models: [dinov2_small]
 preprocess: {validation_fraction: 0.05, store: bytes}
 train: {max_images: 6000}

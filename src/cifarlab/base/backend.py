@@ -1,11 +1,13 @@
 """Imports TensorFlow and Keras quickly and quietly, for the rest of the package."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from cifarlab.base.errors import quiet
+from cifarlab.base.parallel import cpu_has
 
 __all__ = ["cpu_only", "keras", "tf"]
 
@@ -32,6 +34,9 @@ def cpu_only() -> None:
     with suppress(RuntimeError):  # This process has begun to compute, and keeps its devices.
         tf.config.set_visible_devices([], "GPU")
 
+
+if cpu_has("avx2"):  # TensorFlow waits for a newer CPU, but oneDNN doubles the speed here too.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 with quiet(), _lean_import():
     import keras
