@@ -1,5 +1,6 @@
-PYTHON ?= python3
-VENV ?= .venv
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
+VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
@@ -14,8 +15,10 @@ install: $(STAMP)
 setup: $(STAMP)
 	@$(VENV)/bin/python -c 'from cifarlab.config.project import start_repository; start_repository(".")'
 
-$(STAMP): requirements.txt pyproject.toml
-	@PATH="$${PATH#*:}" $(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 14) else "cifarlab needs Python 3.11, 3.12 or 3.13. Install one, and try: make PYTHON=python3.13")'
+$(STAMP): requirements.txt pyproject.toml .python-version
+	@PATH="$${PATH#*:}" $(PYTHON) --version 2>/dev/null | grep -qF 'Python $(VERSION).' || { \
+		echo "cifarlab needs Python $(VERSION), the newest that TensorFlow runs on. Install it, such as with"; \
+		echo "'uv python install $(VERSION)', or say where it is: make PYTHON=/path/to/python"; exit 1; } >&2
 	rm -rf $(VENV)
 	PATH="$${PATH#*:}" $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --no-deps --requirement requirements.txt

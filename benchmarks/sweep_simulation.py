@@ -47,7 +47,7 @@ def timed_spans() -> list[tuple[float, float]]:
     return spans
 
 
-def host_workers(addresses: "multiprocessing.Queue[str]") -> None:
+def host_workers(addresses: multiprocessing.Queue[str]) -> None:
     """All share one process, apart from the driver's. Their own monitors would fill it."""
     quiet: Json = {"worker.profile.enabled": False, "admin.system-monitor.interval": "60s"}
     quiet |= {"admin.tick.interval": "1s", "admin.system-monitor.gil.enabled": False}

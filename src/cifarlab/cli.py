@@ -178,7 +178,7 @@ def sweep(
     run_sweep(root, space, trials, scheduler)
 
 
-def _source(path: Path, settings: list[str] | None) -> "DataSettings":
+def _source(path: Path, settings: list[str] | None) -> DataSettings:
     """Another source than the project's, so none of the project's keys apply to it."""
     from cifarlab.config.recipes import parse_settings
     from cifarlab.config.schema import Params, check_source

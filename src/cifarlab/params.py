@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from ruamel.yaml import YAML, YAMLError
@@ -22,9 +22,6 @@ class Settings(BaseModel):
         if isinstance(value, bool) and bool not in (expected, *get_args(expected)):
             raise ValueError("true and false are not among this key's values")
         return value
-
-
-S = TypeVar("S", bound=Settings)
 
 
 def key(default: Any, comment: str = "", **limits: Any) -> Any:
@@ -61,7 +58,7 @@ def parse_value(text: str) -> Any:
         raise UserError(f"{text!r} is not a number, a word or a [list]. Correct it.") from error
 
 
-def validate(kind: type[S], values: object, prefix: str = "") -> S:
+def validate[S: Settings](kind: type[S], values: object, prefix: str = "") -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

@@ -94,7 +94,7 @@ def test_records_and_arrays(name, tmp_path):
         read(tmp_path)
 
 
-@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar"])
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar", "zstdtar"])
 def test_archives(kind, tmp_path):
     for name in ("a/1.jpg", "a/b/2.jpg", "c"):
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)

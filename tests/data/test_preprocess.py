@@ -194,7 +194,7 @@ def test_a_public_set_keeps_its_splits_at_every_size_and_a_damaged_copy_is_named
         run(manifest)
 
 
-@pytest.mark.parametrize("kind", ["zip", "gztar"])
+@pytest.mark.parametrize("kind", ["zip", "gztar", "zstdtar"])
 def test_an_archive_gives_what_its_folder_gives(kind, source, run, tmp_path):
     archive = shutil.make_archive(tmp_path / "photos", kind, tmp_path, "photos")
     assert run(archive).info.digest == run(source).info.digest

@@ -87,7 +87,7 @@ def test_two_replicas_resume_exactly_with_random_and_stateful_layers():
     for variable, value in zip(resumed.weights + resumed.optimizer.variables, halfway, strict=True):
         variable.assign(value)
     take_steps(resumed, range(2, 6))
-    assert all(map(np.array_equal, whole.get_weights(), resumed.get_weights()))
+    assert all(map(np.array_equal, whole.get_weights(), resumed.get_weights(), strict=True))
     assert whole.network.non_trainable_weights[0].numpy().all()
 
 

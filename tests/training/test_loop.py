@@ -25,7 +25,8 @@ def saved_accuracy(trained, data, split="val"):
 
 
 def same_weights(first, second):
-    return all(map(np.array_equal, first.network.get_weights(), second.network.get_weights()))
+    weights = first.network.get_weights(), second.network.get_weights()
+    return all(map(np.array_equal, *weights, strict=True))
 
 
 @pytest.mark.parametrize(

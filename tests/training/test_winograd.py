@@ -45,7 +45,7 @@ def test_outputs_and_both_gradients_are_those_of_conv2d(method, dtype, tolerance
 def test_every_transform_is_exact_in_bfloat16():
     for height, width, edge in SHAPES:
         axes = winograd.transforms(height, edge), winograd.transforms(width, edge)
-        for matrix in map(np.kron, *axes):
+        for matrix in map(np.kron, *axes, strict=True):
             assert np.array_equal(matrix.astype("bfloat16").astype(float), matrix)
 
 

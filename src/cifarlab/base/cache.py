@@ -6,11 +6,10 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import platformdirs
 
-T = TypeVar("T")
 MOST_BYTES = 2 << 30
 
 
@@ -44,7 +43,7 @@ def _checksum(value: bytes) -> bytes:
     return zlib.crc32(value).to_bytes(4)
 
 
-def _with_store(action: Callable[[Any], T]) -> T | None:
+def _with_store[T](action: Callable[[Any], T]) -> T | None:
     """The oldest entries make room for new ones. A store that fails costs only time."""
     import diskcache
 
@@ -52,7 +51,7 @@ def _with_store(action: Callable[[Any], T]) -> T | None:
     try:
         with diskcache.Cache(folder, size_limit=MOST_BYTES) as store:
             return action(store)
-    except (sqlite3.OperationalError, diskcache.Timeout, OSError):  # Busy, full or read-only.
+    except sqlite3.OperationalError, diskcache.Timeout, OSError:  # Busy, full or read-only.
         return None
     except sqlite3.DatabaseError:
         shutil.rmtree(folder, ignore_errors=True)

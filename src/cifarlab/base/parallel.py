@@ -2,23 +2,22 @@
 
 import functools
 import gc
+import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from cifarlab.base.errors import UserError
-
-T = TypeVar("T")
 
 
 def cores() -> int:
     """Those that this process may use, which on a cluster are fewer than the machine has."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return allowed or 1
+    return os.process_cpu_count() or 1
 
 
 @functools.cache
@@ -46,14 +45,16 @@ def usual_threads() -> int:
 def process_pool(jobs: int) -> Iterator[futures.Executor]:
     """It gives way at once to an error or to Ctrl-C."""
     workers = max(1, min(jobs, cores()))
-    pool = futures.ProcessPoolExecutor(workers, initializer=_leave_signals_to_parent)
+    # Python's default imports everything again in each worker, which takes half a second.
+    start = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    pool = futures.ProcessPoolExecutor(workers, start, initializer=_leave_signals_to_parent)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def side_by_side(work: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
+def side_by_side[T](work: Callable[[Any], T], values: Iterable[Any]) -> list[T]:
     """For a few jobs that spend their time in NumPy."""
     with futures.ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, values))

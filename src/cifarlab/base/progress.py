@@ -3,12 +3,10 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
-T = TypeVar("T")
 REDRAW_SECONDS = 0.25
 
 
@@ -35,7 +33,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def with_progress(values: Iterable[T], title: str, total: int) -> Iterator[T]:
+def with_progress[T](values: Iterable[T], title: str, total: int) -> Iterator[T]:
     with progress_bar(title) as show:
         for done, value in enumerate(values, 1):
             show(done, total)

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
@@ -18,6 +19,10 @@ from cifarlab.data.limits import require_file_count, require_space
 DAMAGE: tuple[type[Exception], ...]
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 DAMAGE += (OSError, ValueError)  # From gzip and bz2, and from offsets or names that make no sense.
+with suppress(ImportError):  # Python can be built without Zstandard.
+    from compression.zstd import ZstdError
+
+    DAMAGE += (ZstdError,)
 
 Entries = Iterator[tuple[str, IO[bytes]]]
 

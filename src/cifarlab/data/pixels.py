@@ -5,9 +5,7 @@ import hashlib
 import itertools
 import os
 import zlib
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,17 +68,14 @@ def _batches(
     work = functools.partial(_read_batch, spool, preparation)
     jobs = zip((item.row for item in items), listing.contents(items), strict=True)
     step = min(BATCH, len(items) // (16 * cores()) + 1)
-    running: deque[Future[tuple[list[Seen | str], np.ndarray]]] = deque()
     with process_pool(len(items)) as pool:
-        while batch := list(itertools.islice(jobs, step)):
-            running.append(pool.submit(work, batch))
-            if len(running) > 4 * cores():
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+        yield from pool.map(
+            work, itertools.batched(jobs, step, strict=False), buffersize=4 * cores()
+        )
 
 
 def _read_batch(
-    spool: Spool, preparation: Preparation, batch: list[tuple[int, Content]]
+    spool: Spool, preparation: Preparation, batch: Sequence[tuple[int, Content]]
 ) -> tuple[list[Seen | str], np.ndarray]:
     results: list[Seen | str] = []
     thumbnails, ways = bytearray(), bytearray()

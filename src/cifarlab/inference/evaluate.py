@@ -35,7 +35,8 @@ def evaluate(classifier: Classifier, source: DataSettings) -> Json:
     judged: list[tuple[np.ndarray, np.ndarray]] = []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as pool:
         images = labelled_images(source, classifier.size, classifier.preparation, Path(scratch))
-        while piece := list(itertools.islice(images, 4 * PIXELS_PER_PIECE // classifier.size**2)):
+        step = 4 * PIXELS_PER_PIECE // classifier.size**2
+        for piece in itertools.batched(images, step, strict=False):
             fresh = []
             for identity, file, label, signature, pixels in piece:
                 if identity in known:

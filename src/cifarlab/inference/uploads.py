@@ -42,7 +42,7 @@ def encoded_images(body: IO[bytes], is_json: bool) -> list[object]:
             csv.field_size_limit(MAX_REQUEST_BYTES)
             _, *rows = csv.reader(io.TextIOWrapper(io.BytesIO(raw), "utf-8", newline=""))
             cells = list(_cells(rows))
-    except (ValueError, RecursionError, csv.Error):
+    except ValueError, RecursionError, csv.Error:
         raise UserError('The body cannot be parsed. Send {"inputs": [BASE64_IMAGE]}.') from None
     require_image_count(len(cells))
     return cells
@@ -66,7 +66,7 @@ def _cells(value: object) -> Iterator[object]:
 def from_base64(text: object) -> IO[bytes]:
     try:
         return io.BytesIO(base64.b64decode(text))  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError("it is not base64 text. Encode the file's bytes.") from None
 
 

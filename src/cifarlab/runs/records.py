@@ -106,11 +106,11 @@ class Predictions(Table):
         return self.label == self.predicted
 
     @property
-    def validation(self) -> "Predictions":
+    def validation(self) -> Predictions:
         return self[self.split != "test"]
 
     @property
-    def test(self) -> "Predictions":
+    def test(self) -> Predictions:
         return self[self.split == "test"]
 
 

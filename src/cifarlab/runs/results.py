@@ -18,7 +18,7 @@ class Result:
     evaluation: Evaluation | None  # None until this very training has been evaluated.
 
     @classmethod
-    def read(cls, root: Path, name: str) -> "Result":
+    def read(cls, root: Path, name: str) -> Result:
         training = Training.read(root / MODELS / name / "training.json")
         path = root / EVALUATIONS / name / "evaluation.json"
         found = Evaluation.read(path) if path.exists() else None

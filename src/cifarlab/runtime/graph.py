@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from cifarlab.base import cache
 from cifarlab.base.parallel import cpu_has, usual_threads
 from cifarlab.base.progress import with_progress
 
-T = TypeVar("T")
 Outputs = dict[str, np.ndarray]
 PIXELS_PER_BATCH = 32 * 32 * 32
 PIXELS_PER_PIECE = 1 << 21
@@ -64,7 +63,7 @@ class Graph:
         return np.frombuffer(content, np.float16).reshape(len(pixels), -1).astype(np.float32)
 
 
-def in_pieces(
+def in_pieces[T](
     work: Callable[[np.ndarray], T], indices: np.ndarray, size: int, title: str
 ) -> Iterator[T]:
     """`work` on consecutive pieces of a data set's indices, on every core."""

@@ -29,7 +29,7 @@ class Predictor:
     arrays: dict[str, np.ndarray]
 
     @classmethod
-    def load(cls, path: Path) -> "Predictor":
+    def load(cls, path: Path) -> Predictor:
         card, stored = read_card(path), read_entry(path, ARRAYS)
         arrays = dict(np.load(io.BytesIO(stored))) if stored else {}
         if "known" in arrays:

@@ -101,7 +101,7 @@ class Driver:
                 outcome = {} if row else future.result(timeout=PATIENCE_SECONDS)
                 times = {"started": started, "seconds": time.time() - started}
                 return {"history": history, "worker": worker} | times | outcome
-        except (KilledWorker, CancelledError, OSError):
+        except KilledWorker, CancelledError, OSError:
             pass
         finally:
             del self.inboxes[key]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from cifarlab.tracking.store import Store
 
-Action = Callable[["Store"], object]
+type Action = Callable[[Store], object]
 
 
 class Logbook:
@@ -55,7 +55,7 @@ class Logbook:
             self.write(lambda store: log_result(store, result))
 
     def sync(self, results: list[Result], experiment: str | None) -> None:
-        def action(store: "Store") -> None:
+        def action(store: Store) -> None:
             from cifarlab.tracking.history import sync_history
             from cifarlab.tracking.runs import sync
 
@@ -71,7 +71,7 @@ class Logbook:
         run: Run | None = None
         logged = 0
 
-        def begin(store: "Store") -> None:
+        def begin(store: Store) -> None:
             nonlocal run
             from cifarlab.tracking.runs import log_start, run_of
 
@@ -80,7 +80,7 @@ class Logbook:
             log_start(store, run, start)
 
         def on_epoch(history: list[Epoch]) -> None:
-            def action(store: "Store") -> None:
+            def action(store: Store) -> None:
                 nonlocal logged
                 from cifarlab.tracking.runs import log_epochs
 
@@ -91,7 +91,7 @@ class Logbook:
             self.write(action)
 
         def end(status: str) -> None:
-            def action(store: "Store") -> None:
+            def action(store: Store) -> None:
                 assert run
                 store.client.set_terminated(run.info.run_id, status)
 
@@ -109,7 +109,7 @@ class Logbook:
                     end("KILLED")
                 raise
 
-    def _open(self) -> "Store | None":
+    def _open(self) -> Store | None:
         with self._opening:
             if not self._store and not self._failure:
                 try:

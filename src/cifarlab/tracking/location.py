@@ -59,7 +59,7 @@ def require_reachable() -> None:
             socket.create_connection((parts.hostname, parts.port or port), ANSWER_SECONDS).close()
     except requests.exceptions.SSLError:
         return  # It answers, and MLflow has its own settings for certificates.
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(
             f"The MLflow server at {redact(uri)} does not answer. "
             "Start it, or correct or unset MLFLOW_TRACKING_URI."

@@ -23,7 +23,11 @@ from cifarlab.tracking.store import NOTE_TAG, Store
 
 MODEL_TAG = "cifarlab.model_id"
 LOADER = "cifarlab_pixel_model"
-ENVIRONMENT = 'python: "3.11"\nbuild_dependencies: [pip]\ndependencies: [-r requirements.txt]\n'
+ENVIRONMENT = f"""\
+python: "{sys.version_info.major}.{sys.version_info.minor}"
+build_dependencies: [pip]
+dependencies: [-r requirements.txt]
+"""
 
 
 def usage(result: Result, uri: str) -> str:

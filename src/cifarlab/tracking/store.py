@@ -38,7 +38,7 @@ logging.getLogger("mlflow.store").setLevel(logging.CRITICAL)  # It logs failures
 
 
 @contextmanager
-def open_store() -> Iterator["Store"]:
+def open_store() -> Iterator[Store]:
     location.require_reachable()
     try:
         yield Store()

@@ -36,7 +36,7 @@ class State:
             np.savez(draft, np.array(header), *self.variables, *self.best_weights)
 
     @classmethod
-    def load(cls, path: Path | None) -> "State":
+    def load(cls, path: Path | None) -> State:
         """A new one, where there is no whole checkpoint."""
         if not path or not path.exists():
             return cls()

@@ -54,7 +54,7 @@ class TrainSettings(Settings):
 
     def resolve(
         self, images: int, machine_precision: Precision, gentle_rate: float | None = None
-    ) -> "TrainSettings":
+    ) -> TrainSettings:
         """Replace every `auto`. `gentle_rate` is Adam's, for weights that were loaded."""
         batch = self.batch_size
         if batch == "auto":  # A small data set still gets some 16 steps in each epoch.

@@ -20,7 +20,7 @@ def convolve(images: tf.Tensor, kernel: tf.Tensor, edge: int) -> tf.Tensor:
     """As `Conv2D`, after `edge` zeros on each side. Give it the kernel in float32."""
     _, height, width, channels = images.shape
     filters, dtype = kernel.shape[-1], images.dtype
-    into, taps, back = map(np.kron, transforms(height, edge), transforms(width, edge))
+    into, taps, back = map(np.kron, transforms(height, edge), transforms(width, edge), strict=True)
     points, tiles, pixels = into.shape
 
     kernels = tf.cast(tf.reshape(kernel, [9, -1]) * DENOMINATOR**-2, dtype)
