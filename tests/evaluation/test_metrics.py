@@ -18,7 +18,7 @@ def test_scores_agree_with_scikit_learn(seed, classes, images):
         range(classes),
     )
     table = metrics.precision_recall_fscore_support(
-        labels, predicted, labels=every, zero_division=0
+        labels, predicted, labels=every, average=None, zero_division=0
     )
     assert np.allclose([found[name] for name in ("precision", "recall", "f1", "support")], table)
     assert found["test_loss"] == pytest.approx(metrics.log_loss(labels, given, labels=every))

@@ -101,7 +101,7 @@ def test_the_head_is_logistic_regression(width):
     weights = axes.fit(np.eye(3, dtype="f")[labels], np.ones((120, 1), "f"), 0.1 * width, None)
     kernel, bias = axes.dense(weights[:, 0])
     scaled = scale(features.astype(float))
-    reference = LogisticRegression(C=0.1).fit(scaled, labels).predict_proba(scaled)
+    reference = LogisticRegression(alpha=10).fit(scaled, labels).predict_proba(scaled)
     assert np.abs(softmax(features @ kernel + bias) - reference).max() < 0.02
 
 
