@@ -12,7 +12,7 @@ from benchmarks.common import dataset, last_json, measure, recipe
 from cifarlab.base.files import Json, write_json
 from cifarlab.reporting.style import BLUE, GREY, ORANGE, drawing
 
-SEEDS = {"fast-82": (41, 42, 43), "fast-90": (41,), "fast-94": (41,)}  # No search used these.
+SEEDS = {"fast-82": (41, 42, 43), "fast-90": (41,), "fast-94": (42,)}  # No search used these.
 REFERENCE_IMAGES = 800_000  # What reference-batchnorm trains on in all.
 REFERENCE_ACCURACY = 0.8157  # As its tutorial reports.
 
