@@ -5,12 +5,10 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: install setup repro demo test lint
+.PHONY: setup repro demo test lint
 
 # The stamp is named after this folder, because a moved environment no longer works.
 STAMP := $(VENV)/made-$(firstword $(shell pwd | cksum))
-
-install: $(STAMP)
 
 setup: $(STAMP)
 	@$(VENV)/bin/python -c 'from cifarlab.config.project import start_repository; start_repository(".")'
@@ -35,7 +33,7 @@ demo: $(STAMP)
 	@echo "Open demo/reports/index.html, or: cd demo && ../$(VENV)/bin/cifarlab ui"
 
 test: $(STAMP)
-	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
+	$(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(STAMP)
 	$(VENV)/bin/ruff check
